@@ -1,0 +1,1 @@
+"""Inspects steel food cans and tells the reject gate which ones to remove."""

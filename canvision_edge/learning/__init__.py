@@ -1,0 +1,1 @@
+"""Training, GP fitting, limits, evaluation and export."""
