@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from canvision_edge.core import Box
+
+Split = Literal["train", "val", "test"]
 
 
 class Label(StrEnum):
@@ -43,6 +46,9 @@ class Sample:
         part: Photos of one part stay on one side of any split.
         marks: Where the defects are.
         kind: The class of a photo that is defective as a whole, such as its folder's name.
+        split: Where the data set itself puts the photo. None if it does not say.
+        presumed_good: Good only because its labels are empty. Exports do lose marks.
+        size: Width and height, upright. None for a sample that was not read from a folder.
     """
 
     path: Path
@@ -50,3 +56,39 @@ class Sample:
     part: str
     marks: tuple[Mark, ...] = ()
     kind: str | None = None
+    split: Split | None = None
+    presumed_good: bool = False
+    size: tuple[int, int] | None = None
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A file that was left out. The message names it, the cause and the remedy."""
+
+    path: Path
+    message: str
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """What a folder holds.
+
+    Attributes:
+        samples: Sorted by path.
+        problems: Photos whose file or labels cannot be trusted, and labels that fit no photo.
+        formats: The names of the label formats that were found.
+        duplicates: Groups of photos whose files are identical.
+    """
+
+    samples: tuple[Sample, ...]
+    problems: tuple[Problem, ...] = ()
+    formats: tuple[str, ...] = ()
+    duplicates: tuple[tuple[Path, ...], ...] = ()
+
+    def for_training(self) -> tuple[Sample, ...]:
+        """The labelled samples that the data set does not keep for testing."""
+        return tuple(
+            sample
+            for sample in self.samples
+            if sample.label is not Label.UNLABELLED and sample.split != "test"
+        )
