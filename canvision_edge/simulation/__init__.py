@@ -1,0 +1,1 @@
+"""Simulated cans, and a simulated line to carry them."""
