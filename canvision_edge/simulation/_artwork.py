@@ -36,7 +36,7 @@ def _dots(text: str) -> Plane:
 def date_code(rng: np.random.Generator) -> Plane:
     """Two lines of ink dots from 0 to 1, at 4 pixels a dot, with a blank border."""
     day, month, lot, hour, minute = rng.integers((1, 1, 0, 0, 0), (29, 13, 1000, 24, 60))
-    lines = _dots(f"BB {day:02} {month:02}31"), _dots(f"L{lot:03} {hour:02}:{minute:02}")
+    lines = _dots(f"BB{day:02} {month:02} 31"), _dots(f"L{lot:03} {hour:02}:{minute:02}")
     dots = np.vstack([np.pad(line, 2) for line in lines])
     drop = np.array([0.35, 1, 1, 0.35])
     return plane(np.kron(dots, np.outer(drop, drop)))

@@ -23,7 +23,7 @@ class _Site:
     across: Plane
     radius_mm: float
     px_per_mm: float
-    inward: tuple[float, float]
+    direction: tuple[float, float]
     rng: np.random.Generator
 
     @property
@@ -39,13 +39,21 @@ class _Site:
         self.surface.gloss[:] *= 1 - cover[..., None]
         self.surface.matte[:] += cover[..., None] * (colour - self.surface.matte)
 
+    def drag(self, distance: Plane) -> None:
+        """Move the metal, and what is printed on it, in the direction of ``across``."""
+        rows, columns = np.indices(distance.shape, np.float32)
+        right, down = (part * distance / self.pixel for part in self.direction)
+        moved = self.surface
+        for values in (moved.cover, moved.normal_x, moved.normal_y, moved.gloss, moved.matte):
+            values[:] = sample(values, columns - right, rows - down)
+
     def press(self, depth: Plane) -> None:
         """Push the metal in by a depth in the units of ``along``."""
         slope_y, slope_x = np.gradient(depth, self.pixel)
         self.surface.normal_x[:] += np.clip(slope_x, -0.7, 0.7)
         self.surface.normal_y[:] += np.clip(slope_y, -0.7, 0.7)
         # A hollow sees less of the lamps, and its wall that faces away from them still less.
-        lit = np.clip(1 - 1.1 * depth - 0.7 * (slope_y + 0.5 * slope_x), 0.35, 1.4)[..., None]
+        lit = np.clip(1 - 1.5 * depth - 0.8 * (slope_y + 0.5 * slope_x), 0.3, 1.3)[..., None]
         self.surface.gloss[:] *= lit
         self.surface.matte[:] *= lit
 
@@ -53,9 +61,14 @@ class _Site:
 def _dent(site: _Site) -> None:
     width = site.rng.uniform(0.55, 0.9)
     across = site.across + 0.05 * site.noise(5)
-    bowl = np.maximum(1 - site.along**2 - (across / width) ** 2, 0) ** 1.5
+    bowl = np.maximum(1 - (site.along**2 + (across / width) ** 2) / 1.25, 0) ** 3
     crease = 1 - site.rng.uniform(0.4, 1.1) * np.hypot(across, 0.04)
-    site.press(site.rng.uniform(0.2, 0.3) * width * bowl * crease)
+    depth = site.rng.uniform(0.22, 0.3) * width * bowl * crease
+    site.drag(0.7 * depth)
+    site.press(depth)
+    # The fold catches the light on one side, even where ink dulls the metal.
+    fold = bowl * bump(across, 0.07, max(0.05, site.pixel))
+    site.surface.matte[:] += tinted(0.3 * fold)
 
 
 def _scratch(site: _Site) -> None:
@@ -88,14 +101,9 @@ def _pinhole(site: _Site) -> None:
 
 def _flange(site: _Site) -> None:
     """The rim knocked inwards, with the metal beside it buckled."""
-    surface = site.surface
     along = np.abs(site.along + 0.06 * site.noise(5))
     reach = ramp(np.hypot(along, 0.08), 1, -0.25) * ramp(np.abs(site.across - 0.1), 0.85, 0.15)
-    push_px = reach * site.rng.uniform(0.3, 0.42) / site.pixel
-    rows, columns = np.indices(reach.shape, np.float32)
-    source = columns - site.inward[0] * push_px, rows - site.inward[1] * push_px
-    for values in (surface.cover, surface.normal_x, surface.normal_y, surface.gloss, surface.matte):
-        values[:] = sample(values, *source)
+    site.drag(reach * site.rng.uniform(0.34, 0.46))
     site.press(reach * (0.16 + 0.025 * site.noise(9)))
 
 

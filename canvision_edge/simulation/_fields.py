@@ -33,15 +33,12 @@ def clouds(rng: np.random.Generator, shape: tuple[int, ...], cells: tuple[int, i
     return plane(cv2.resize(coarse, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC))
 
 
-def tinted(grey: Plane, colour: tuple[float, float, float]) -> Plane:
-    """A grey plane times a BGR colour."""
+def tinted(grey: Plane, colour: tuple[float, float, float] = (1, 1, 1)) -> Plane:
+    """A grey plane times a BGR colour, white unless given."""
     return plane(cv2.merge([grey * channel for channel in colour]))
 
 
-def sample(
-    texture: Plane, columns: Plane, rows: Plane, border: int = cv2.BORDER_REPLICATE
-) -> Plane:
-    """The texture read at fractional pixel positions."""
-    return plane(
-        cv2.remap(texture, plane(columns), plane(rows), cv2.INTER_LINEAR, borderMode=border)
-    )
+def sample(texture: Plane, columns: Plane, rows: Plane) -> Plane:
+    """The texture read at fractional pixel positions, with its edge repeated beyond it."""
+    at = plane(columns), plane(rows)
+    return plane(cv2.remap(texture, *at, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))

@@ -2,10 +2,9 @@
 
 from functools import cache
 
-import cv2
 import numpy as np
 
-from canvision_edge.simulation._fields import Plane, bump, plane, ramp, sample, tinted
+from canvision_edge.simulation._fields import Plane, bump, ramp, sample, tinted
 
 _TABLE_PX = 384
 _TABLE_REACH = 1.5
@@ -43,7 +42,7 @@ def _tables(view: str) -> tuple[Plane, Plane]:
         glow = 0.7 * ramp(distance, 1.35, 0.65) + 0.3 * bump(distance, 0, 2)
         mirrored += tinted(power * glow, (0.92, 0.98, 1.04) if index % 2 else (1.04, 1.0, 0.98))
     scattered = 0.25 + 0.7 * bump(np.hypot(x + 0.12, 1.2 * (y + 0.15)), 0, 0.95)
-    return mirrored, plane(cv2.merge([scattered] * 3))
+    return mirrored, tinted(scattered)
 
 
 def shade(view: str, normal_x: Plane, normal_y: Plane, gloss: Plane, matte: Plane) -> Plane:

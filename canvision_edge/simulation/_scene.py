@@ -36,7 +36,7 @@ def empty_belt(view: str, size: tuple[int, int], px_per_mm: float, travel: float
     """BGR brightness of the belt, after it has run ``travel`` (0 to 1) of its length."""
     rubber, light = _belt(view, *size, px_per_mm)
     start = int(travel * (_BELT_FRAMES - 1) * size[0])
-    return light * tinted(rubber[:, start : start + size[0]], (1, 1, 1))
+    return light * tinted(rubber[:, start : start + size[0]])
 
 
 def cast_shadow(frame: Plane, cover: Plane, corner: tuple[int, int], px_per_mm: float) -> None:
@@ -45,7 +45,7 @@ def cast_shadow(frame: Plane, cover: Plane, corner: tuple[int, int], px_per_mm: 
     height, width = frame.shape[:2]
     placing = np.array([[1, 0, corner[0] + 1.5 * step], [0, 1, corner[1] + 2 * step]]) / step
     small = cv2.warpAffine(cover, placing, (width // step, height // step))
-    lit = tinted(1 - 0.5 * plane(cv2.GaussianBlur(small, (0, 0), 2.5)), (1, 1, 1))
+    lit = tinted(1 - 0.5 * plane(cv2.GaussianBlur(small, (0, 0), 2.5)))
     frame *= cv2.resize(lit, (width, height))
 
 

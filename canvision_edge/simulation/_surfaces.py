@@ -90,7 +90,7 @@ def _side(can: Can, px_per_mm: float) -> Surface:
     from_weld = ((turn + 0.5) % 1 - 0.5) * around_mm
     wall = ramp(np.abs(height), HALF_HEIGHT_MM - _SEAM_MM, HALF_HEIGHT_MM - _SEAM_MM - 0.5)
     weld = wall * bump(from_weld, 0, 0.9)
-    gloss = blank.gloss * tinted(1 - 0.55 * weld, (1, 1, 1))
+    gloss = blank.gloss * tinted(1 - 0.55 * weld)
     matte = blank.matte + tinted(0.09 * wall * bump(from_weld, 0, 3.5), (0.8, 0.95, 1))
     normal_x = blank.normal_x + weld * (0.25 * from_weld)
     normal_y = blank.normal_y
@@ -99,8 +99,8 @@ def _side(can: Can, px_per_mm: float) -> Surface:
         columns = np.broadcast_to(turn * (around_mm * _artwork.LABEL_PX_PER_MM), height.shape)
         rows = (height + label_height_mm / 2) * _artwork.LABEL_PX_PER_MM
         ink = sample(_artwork.label(), columns, rows)
-        matte += tinted(0.85 * inked, (1, 1, 1)) * ink
-        gloss *= tinted(1 - 0.74 * inked, (1, 1, 1))
+        matte += tinted(0.85 * inked) * ink
+        gloss *= tinted(1 - 0.74 * inked)
     return replace(blank, normal_x=normal_x, normal_y=normal_y, gloss=gloss, matte=matte)
 
 
@@ -128,7 +128,7 @@ def _end(can: Can, px_per_mm: float, rng: np.random.Generator) -> Surface:
     size = blank.cover.shape[::-1]
     placing[:, 2] += np.array(size) / 2 - middle + rng.uniform(-1.5, 1.5, 2) * px_per_mm
     ink = plane(cv2.warpAffine(cv2.GaussianBlur(code, (3, 3), 0.6), placing, size))
-    clear = tinted(1 - 0.85 * ink, (1, 1, 1))
+    clear = tinted(1 - 0.85 * ink)
     return replace(blank, gloss=blank.gloss * clear, matte=blank.matte * clear)
 
 
