@@ -1,0 +1,42 @@
+"""Assemble and run a station, for ``run``, ``replay`` and ``demo``."""
+
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from canvision_edge.core.rules import ViewRules
+from canvision_edge.devices import Camera, Trigger
+from canvision_edge.service.log import Level, open_log
+from canvision_edge.service.signals import stop_on_signals
+from canvision_edge.station import Station, View
+from canvision_edge.station.config import LoopConfig
+from canvision_edge.vision.inspector import Inspector
+from canvision_edge.vision.model import load_model
+from canvision_edge.vision.threads import use_one_thread
+from canvision_edge.wire import Publisher
+
+
+def load_view(name: str, camera: Camera, model: Path, rules: ViewRules | None = None) -> View:
+    """A view with a scorer of its own."""
+    inspector = Inspector(load_model(model), rules or ViewRules())
+    return View(name, camera, inspector, inspector.model.id, inspector.limit_proven)
+
+
+@contextmanager
+def open_station(
+    trigger: Trigger,
+    views: Sequence[View],
+    *,
+    config: LoopConfig,
+    endpoint: str,
+    count: int | None = None,
+    log_level: Level = "info",
+) -> Iterator[tuple[Station, str]]:
+    """A station that is ready to run and stops on a signal, and the endpoint that it has bound."""
+    use_one_thread()
+    with open_log(log_level) as log, closing(Publisher(endpoint)) as publisher:
+        station = Station(trigger, views, publisher, log, config=config, count=count)
+        gc.freeze()  # or each full collection stops every thread to walk the loaded libraries
+        with stop_on_signals(station.stop), closing(publisher):  # no signal cuts delivery short
+            yield station, publisher.endpoint

@@ -1,0 +1,28 @@
+"""``canvision-edge demo``."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command(context_settings={"show_default": True})
+@click.option("--count", type=click.IntRange(min=1), default=40, help="How many cans.")
+@click.option("--rate", type=float, default=300, help="Cans a minute.")
+@click.option("--seed", type=click.IntRange(min=0), default=0, help="Chooses the cans.")
+@click.option(
+    "--save",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="PICTURE",
+    help="Save both views of the worst can, with its defects drawn on, as PNG or JPEG.",
+)
+def command(*, count: int, rate: float, seed: int, save: Path | None) -> None:
+    """Run the daemon on simulated cans, and compare its verdicts with the truth."""
+    from canvision_edge.cli._checked import checked
+    from canvision_edge.cli._demo import run_demo
+    from canvision_edge.devices.timer import CansPerMinute
+
+    if save and (save.suffix.lower() not in {".png", ".jpg", ".jpeg"} or not save.parent.is_dir()):
+        raise click.BadParameter(
+            f"{save} should end in .png or .jpg, in a folder that exists.", param_hint="--save"
+        )
+    run_demo(count=count, rate=checked("--rate", rate, CansPerMinute), seed=seed, picture=save)

@@ -1,0 +1,6 @@
+"""The capture loop: one verdict for every can, in order and in time."""
+
+from canvision_edge.station.loop import Station
+from canvision_edge.station.view import Scorer, View
+
+__all__ = ["Scorer", "Station", "View"]

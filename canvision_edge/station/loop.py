@@ -1,0 +1,141 @@
+"""The loop that holds every can to its deadline.
+
+It calls no device and no scorer. Those run on threads of their own, so when one hangs the loop
+still publishes a reject on time, and says why in the heartbeat.
+"""
+
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+from canvision_edge.core import CanvisionError, Reason
+from canvision_edge.devices import Trigger
+from canvision_edge.service.log import Log
+from canvision_edge.station.can import CanInFlight
+from canvision_edge.station.config import LoopConfig
+from canvision_edge.station.intake import Intake
+from canvision_edge.station.reporter import Reporter
+from canvision_edge.station.view import View, ViewWorker
+from canvision_edge.wire import Fault, Publisher, State
+
+_SUBSCRIBER_POLL_S = 0.02
+_DEVICE_GRACE_S = 1.0  # how long a stop waits for a device that may have hung
+
+
+class Station:
+    """Publishes exactly one verdict for each can that the trigger reports, in order.
+
+    Args:
+        trigger: Reports the cans.
+        views: One or more, with different names. A can passes only if all of them pass.
+        publisher: Used only by the thread that calls :meth:`run`. The caller closes it.
+        log: Must never block.
+        config: The station's name, deadline and queue length.
+        count: Stop after this many cans.
+    """
+
+    def __init__(
+        self,
+        trigger: Trigger,
+        views: Sequence[View],
+        publisher: Publisher,
+        log: Log,
+        *,
+        config: LoopConfig,
+        count: int | None = None,
+    ) -> None:
+        if not views or len({view.name for view in views}) != len(views):
+            raise ValueError("A station needs one or more views, with different names.")
+        self._publisher = publisher
+        self._reporter = Reporter(publisher, views, config, log)
+        self._workers = [ViewWorker(view, config, log, self._on_result) for view in views]
+        self._intake = Intake(
+            trigger, self._workers, deadline_ms=config.deadline_ms, count=count, wake=self._wake
+        )
+        # Released to wake the loop. Unlike an Event, a bare lock is safe in a signal handler.
+        self._asleep = threading.Lock()
+        self._stop_asked_s: float | None = None
+
+    def run(self, *, wait_for_subscriber: bool = False) -> None:
+        """Inspect until stopped. A station runs once.
+
+        Args:
+            wait_for_subscriber: Leave the trigger unread until someone subscribes to verdicts.
+
+        Raises:
+            CanvisionError: The trigger failed. The cans before that have their verdicts.
+        """
+        self._reporter.introduce()
+        while wait_for_subscriber and self._stop_asked_s is None:
+            if self._publisher.read_subscriptions():
+                break
+            self._reporter.status(State.WAITING, ())
+            time.sleep(_SUBSCRIBER_POLL_S)
+        for thread in (*self._workers, self._intake):
+            thread.start()
+        try:
+            while not self._is_done():
+                self._step()
+            self._reporter.status(State.STOPPED, self._faults())
+        finally:
+            self._end_threads()
+        if (error := self._intake.error) is not None:
+            raise CanvisionError(
+                f"The trigger failed: {error}. Check it, then start the station again."
+            ) from error
+
+    def stop(self) -> None:
+        """Take no more cans, and finish those in flight. Safe in a thread or a signal handler."""
+        self._intake.close()
+        if self._stop_asked_s is None:
+            self._stop_asked_s = time.monotonic()
+        self._wake()
+
+    def _step(self) -> None:
+        """Publish the oldest can if it is ready. Otherwise sleep until something may be due."""
+        faults = self._faults()
+        if self._stop_asked_s is not None:
+            self._reporter.status(State.STOPPING, faults)
+        else:
+            self._reporter.status(State.FAULT if faults else State.RUNNING, faults)
+        now_ns, due_ns = time.monotonic_ns(), self._reporter.next_heartbeat_ns
+        if self._intake.cans:
+            can = self._intake.cans[0]
+            if self._is_answered(can) or now_ns >= can.deadline_ns:
+                views = [can.views.get(w.view.name) or w.missed() for w in self._workers]
+                self._reporter.verdict(self._intake.cans.popleft(), views)
+                return
+            due_ns = min(due_ns, can.deadline_ns)
+        self._asleep.acquire(timeout=max(due_ns - now_ns, 0) / 1e9)
+
+    def _is_done(self) -> bool:
+        asked_s = self._stop_asked_s
+        trigger_hangs = asked_s is not None and time.monotonic() - asked_s > _DEVICE_GRACE_S
+        return (self._intake.finished or trigger_hangs) and not self._intake.cans
+
+    def _faults(self) -> list[Fault]:
+        faults = [fault for worker in self._workers if (fault := worker.fault())]
+        if self._intake.error is not None:
+            detail = f"the trigger failed: {self._intake.error!r}"
+            faults.append(Fault(view=None, reason=Reason.INTERNAL_ERROR, detail=detail))
+        return faults
+
+    def _is_answered(self, can: CanInFlight) -> bool:
+        return len(can.views) == len(self._workers)
+
+    def _on_result(self, can: CanInFlight) -> None:
+        if self._is_answered(can):
+            self._wake()
+
+    def _wake(self) -> None:
+        with suppress(RuntimeError):  # already woken
+            self._asleep.release()
+
+    def _end_threads(self) -> None:
+        self._intake.close()
+        for worker in self._workers:
+            worker.close()
+        give_up_s = time.monotonic() + _DEVICE_GRACE_S
+        for thread in (*self._workers, self._intake):
+            thread.join(max(give_up_s - time.monotonic(), 0))

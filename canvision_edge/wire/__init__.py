@@ -1,0 +1,33 @@
+"""What a station says over ZeroMQ, and the sockets at both ends. Loads no vision library."""
+
+from canvision_edge.wire.listener import Listener
+from canvision_edge.wire.messages import (
+    CanVerdict,
+    Counts,
+    Fault,
+    Heartbeat,
+    Message,
+    State,
+    ViewVerdict,
+)
+from canvision_edge.wire.publisher import (
+    ANY_LOOPBACK_PORT,
+    DEFAULT_ENDPOINT,
+    Endpoint,
+    Publisher,
+)
+
+__all__ = [
+    "ANY_LOOPBACK_PORT",
+    "DEFAULT_ENDPOINT",
+    "CanVerdict",
+    "Counts",
+    "Endpoint",
+    "Fault",
+    "Heartbeat",
+    "Listener",
+    "Message",
+    "Publisher",
+    "State",
+    "ViewVerdict",
+]

@@ -1,0 +1,131 @@
+"""The messages, as two frames: a topic and a JSON object.
+
+A message does not depend on the socket that carries it, and ``run_id`` with ``seq`` names a
+verdict, so the same frames can answer a request for one that was missed.
+"""
+
+from enum import StrEnum
+from typing import ClassVar, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from canvision_edge.core import Defect, Finding, Reason, Verdict
+
+
+class _Part(BaseModel):
+    # Unknown fields are ignored, so that a newer station can add some. Defects are validated
+    # again because a dataclass accepts values that JSON cannot carry.
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, revalidate_instances="always")
+
+
+class _Outcome(_Part):
+    verdict: Verdict
+    reason: Reason | None
+    score: float | None
+
+    @model_validator(mode="after")
+    def _pass_is_proved(self) -> Self:
+        if self.verdict is Verdict.PASS and (self.reason is not None or self.score is None):
+            raise ValueError("a pass needs a score and no reason")
+        return self
+
+
+class Message(_Part):
+    """What every message carries."""
+
+    topic: ClassVar[bytes]
+
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    station: str
+    run_id: str
+    seq: int
+
+    def frames(self) -> tuple[bytes, bytes]:
+        """The topic and the JSON."""
+        return self.topic, self.model_dump_json(by_alias=True).encode()
+
+
+class ViewVerdict(_Outcome):
+    """The outcome for one view of a can."""
+
+    name: str
+    defects: tuple[Defect, ...] = ()
+    detail: str | None = None
+
+    @classmethod
+    def of(cls, name: str, finding: Finding) -> Self:
+        """Put a finding in the form that is sent.
+
+        Raises:
+            ValueError: A score is not finite, or a pass has none.
+        """
+        return cls(
+            name=name,
+            verdict=finding.verdict,
+            reason=finding.reason,
+            score=finding.score,
+            defects=finding.defects,
+            # A detail may quote a file name that is not valid Unicode.
+            detail=finding.detail and finding.detail.encode(errors="replace").decode(),
+        )
+
+
+class CanVerdict(_Outcome, Message):
+    """The outcome for one can. Its verdict, reason and score are those of its worst view."""
+
+    topic = b"verdict"
+
+    can_id: str
+    latency_ms: float
+    views: tuple[ViewVerdict, ...]
+
+
+class State(StrEnum):
+    """What a station is doing."""
+
+    WAITING = "waiting"
+    RUNNING = "running"
+    FAULT = "fault"
+    STOPPING = "stopping"
+    STOPPED = "stopped"
+
+
+class Counts(_Part):
+    """Verdicts since the run began."""
+
+    passed: int
+    rejected: int
+    reasons: dict[Reason, int]
+
+
+class Fault(_Part):
+    """Something that stops cans from being judged. ``view`` is None for the trigger."""
+
+    view: str | None
+    reason: Reason
+    detail: str
+
+
+class Heartbeat(Message):
+    """A sign of life. ``seq`` is that of the last verdict, or 0 before the first."""
+
+    topic = b"heartbeat"
+
+    state: State
+    deadline_ms: float
+    counts: Counts
+    models: dict[str, str]
+    unproven_limits: tuple[str, ...]
+    faults: tuple[Fault, ...]
+
+
+def parse(topic: bytes, body: bytes) -> CanVerdict | Heartbeat | None:
+    """The message in two frames, or None if the topic is unknown.
+
+    Raises:
+        ValueError: The body is not a valid message of its topic.
+    """
+    for kind in (CanVerdict, Heartbeat):
+        if topic == kind.topic:
+            return kind.model_validate_json(body)
+    return None
