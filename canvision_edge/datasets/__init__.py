@@ -2,5 +2,15 @@
 
 from canvision_edge.datasets.reader import read_dataset
 from canvision_edge.datasets.samples import Dataset, Label, Mark, Problem, Sample, Split
+from canvision_edge.datasets.verify import verify_photos
 
-__all__ = ["Dataset", "Label", "Mark", "Problem", "Sample", "Split", "read_dataset"]
+__all__ = [
+    "Dataset",
+    "Label",
+    "Mark",
+    "Problem",
+    "Sample",
+    "Split",
+    "read_dataset",
+    "verify_photos",
+]

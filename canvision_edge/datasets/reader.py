@@ -1,42 +1,139 @@
-"""Reads a folder of labelled photos."""
+"""Reads a folder of labelled photos, in whatever layout it has."""
 
-import json
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-import cv2
-import numpy as np
-
-from canvision_edge.core import ImageError
-from canvision_edge.datasets.files import find_photos
+from canvision_edge.core import DatasetError, ImageError
+from canvision_edge.datasets.files import find_files, is_image, photos_among
+from canvision_edge.datasets.formats.annotation import UNNAMED, Annotation, reading
+from canvision_edge.datasets.formats.yolo import read_settings
+from canvision_edge.datasets.labels import find_labels
+from canvision_edge.datasets.layout import Place, classify_folders, means_good
+from canvision_edge.datasets.matching import PhotoIndex
 from canvision_edge.datasets.parts import assign_parts, find_duplicates
-from canvision_edge.datasets.samples import Dataset, Label, Mark, Problem, Sample, Split
-from canvision_edge.vision.decode import read_mask, read_size
-
-_SPLITS: dict[str, Split] = {"train": "train", "val": "val", "test": "test"}
+from canvision_edge.datasets.samples import Dataset, Label, Mark, Problem, Sample, Size
+from canvision_edge.datasets.splits import read_splits, split_of
+from canvision_edge.vision.decode import read_size
 
 
 def read_dataset(folder: Path) -> Dataset:
-    """Read the labels and the photos' headers."""
-    samples, problems = [], []
-    for path in find_photos(folder):
+    """Read a folder's labels and its photos' headers. docs/data.md gives the rules.
+
+    No photo is decoded, so one that is cut off is found only by `read_image` or `verify_photos`.
+
+    Raises:
+        DatasetError: The folder is missing or holds no photo, or a file that lists its classes
+            or splits cannot be read.
+    """
+    files = find_files(folder)
+    photos = photos_among(files, folder)
+    index = PhotoIndex(photos, folder)
+    settings = read_settings(_yolo_files(files, folder))
+    labels = find_labels(files, folder, index, settings)
+    listed = read_splits(files, settings, index)
+    classes = classify_folders(
+        {photo.parent for photo in photos}, folder, has_label_files=bool(labels.annotations)
+    )
+
+    samples, problems, warnings = [], [], []
+    for photo in photos:
+        annotations = labels.annotations.get(photo, [])
+        split = split_of(photo, annotations, listed, index)
+        label, kind = classes[photo.parent]
+        part = photo.relative_to(folder).as_posix()
+        sample = Sample(photo, label, part, kind=kind, split=split)
         try:
-            samples.append(_read(path, folder))
+            size = read_size(photo)
+            if label is Label.GOOD:
+                warnings += _doubts(photo, annotations, size)
+            elif photo in labels.ambiguous:
+                problems.append(_ambiguity(photo, labels.ambiguous[photo]))
+                continue
+            elif annotations:
+                names = Place.of(photo.parent, folder).names
+                mask_kind = kind or (names[-1] if names else UNNAMED)
+                sample = _with_marks(sample, _read_marks(annotations, size, mask_kind))
+            samples.append(replace(sample, size=size))
         except ImageError as error:
-            problems.append(Problem(path, str(error)))
-    return Dataset(tuple(assign_parts(samples, find_duplicates(samples))), tuple(problems))
+            problems.append(Problem(photo, str(error)))
+        except DatasetError as error:
+            problems.append(Problem(photo, f"{photo} is left out. {error}"))
+
+    formats = {a.format for annotations in labels.annotations.values() for a in annotations}
+    if any(label is not Label.UNLABELLED for label, _ in classes.values()):
+        formats.add("class folders")
+    found = Dataset(tuple(samples), tuple(labels.problems), tuple(warnings), tuple(sorted(formats)))
+    return _settle_duplicates(found.without(problems))
 
 
-def _read(path: Path, folder: Path) -> Sample:
-    size, kind, marks = read_size(path), path.parent.name, []
-    split = _SPLITS.get(path.relative_to(folder).parts[0])
-    if kind == "good":
-        return Sample(path, Label.GOOD, str(path), split=split, size=size)
-    if (mask := path.with_name(f"{path.stem}_mask.png")).exists():
-        _, pieces, stats, _ = cv2.connectedComponentsWithStats(read_mask(mask).astype(np.uint8))
-        for index, (x, y, w, h, _) in enumerate(stats[1:].tolist(), 1):
-            marks.append(Mark(kind, (x, y, w, h), pieces[y : y + h, x : x + w] == index))
-    elif (record := path.with_suffix(".json")).exists():
-        for shape in json.loads(record.read_bytes())["shapes"]:
-            (x, y), (right, bottom) = np.sort(shape["points"], axis=0)[[0, -1]].astype(int).tolist()
-            marks.append(Mark(shape["label"], (x, y, right - x, bottom - y)))
-    return Sample(path, Label.DEFECTIVE, str(path), tuple(marks), kind, split, size=size)
+def _yolo_files(files: list[Path], root: Path) -> list[Path]:
+    """The files that may name YOLO's classes. One split of an export has them a level up."""
+    if not any(path.suffix.lower() == ".txt" for path in files):
+        return []
+    above = root.absolute().parent / "data.yaml"
+    return [above, *files] if above.is_file() else files
+
+
+def _read_marks(annotations: Iterable[Annotation], size: Size, mask_kind: str) -> list[Mark]:
+    """The marks of the first annotation that has any."""
+    for annotation in annotations:
+        with reading(annotation.source):
+            marks = annotation.marks(size)
+        if marks and is_image(annotation.source):
+            return [replace(mark, kind=mask_kind) for mark in marks]
+        if marks:
+            return marks
+    return []
+
+
+def _with_marks(sample: Sample, marks: Sequence[Mark]) -> Sample:
+    defects = tuple(mark for mark in marks if not means_good(mark.kind))
+    if defects or sample.label is Label.DEFECTIVE:
+        return replace(sample, label=Label.DEFECTIVE, marks=defects)
+    return replace(sample, label=Label.GOOD, presumed_good=not marks)
+
+
+def _doubts(photo: Path, annotations: Sequence[Annotation], size: Size) -> list[Problem]:
+    """A photo in a good folder is good whatever its labels say, but not silently."""
+    try:
+        if all(means_good(mark.kind) for mark in _read_marks(annotations, size, UNNAMED)):
+            return []
+        doubt = f"{annotations[0].source} marks a defect. Move the photo if that is right."
+    except DatasetError as error:
+        doubt = str(error)
+    return [Problem(photo, f"{photo} counts as good because of its folder. {doubt}")]
+
+
+def _ambiguity(photo: Path, source: Path) -> Problem:
+    return Problem(
+        photo,
+        f"{photo} is left out. {source} fits several photos of that name. "
+        "Give them different names, or put each label file beside its photo.",
+    )
+
+
+def _settle_duplicates(dataset: Dataset) -> Dataset:
+    """Give each sample its part, and leave out identical photos whose labels disagree."""
+    groups = find_duplicates(dataset.samples)
+    problems, warnings = [], list(dataset.warnings)
+    for group in groups:
+        by_label = {sample.label: sample.path for sample in group}
+        if Label.GOOD in by_label and Label.DEFECTIVE in by_label:
+            why = (
+                f"The same photo is good as {by_label[Label.GOOD]} and defective as "
+                f"{by_label[Label.DEFECTIVE]}. Delete the wrong one."
+            )
+            problems += [Problem(s.path, f"{s.path} is left out. {why}") for s in group]
+        elif len(tested := {sample.split == "test": sample.path for sample in group}) > 1:
+            message = (
+                f"{tested[True]} is a test photo, but the same as {tested[False]}, so results "
+                "will look too good. Delete one of them."
+            )
+            warnings.append(Problem(tested[True], message))
+    return replace(
+        dataset,
+        samples=tuple(assign_parts(dataset.samples, groups)),
+        warnings=tuple(warnings),
+        duplicates=tuple(tuple(sample.path for sample in group) for group in groups),
+    ).without(problems)

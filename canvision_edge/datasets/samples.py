@@ -1,6 +1,7 @@
 """A labelled photo, whatever format its labels came in."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Literal
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 from canvision_edge.core import Box
 
 Split = Literal["train", "val", "test"]
+Size = tuple[int, int]
+"""Width and height in pixels."""
 
 
 class Label(StrEnum):
@@ -58,12 +61,18 @@ class Sample:
     kind: str | None = None
     split: Split | None = None
     presumed_good: bool = False
-    size: tuple[int, int] | None = None
+    size: Size | None = None
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """The kinds of its marks, sorted, or else its kind as a whole."""
+        marked = tuple(sorted({mark.kind for mark in self.marks}))
+        return marked or ((self.kind,) if self.kind else ())
 
 
 @dataclass(frozen=True)
 class Problem:
-    """A file that was left out. The message names it, the cause and the remedy."""
+    """Something wrong with a file. The message names the file, the cause and the remedy."""
 
     path: Path
     message: str
@@ -76,14 +85,18 @@ class Dataset:
     Attributes:
         samples: Sorted by path.
         problems: Photos whose file or labels cannot be trusted, and labels that fit no photo.
+        warnings: Doubts about photos that are among the samples all the same.
         formats: The names of the label formats that were found.
         duplicates: Groups of photos whose files are identical.
+        left_out: The photos among the problems.
     """
 
     samples: tuple[Sample, ...]
     problems: tuple[Problem, ...] = ()
+    warnings: tuple[Problem, ...] = ()
     formats: tuple[str, ...] = ()
     duplicates: tuple[tuple[Path, ...], ...] = ()
+    left_out: tuple[Path, ...] = ()
 
     def for_training(self) -> tuple[Sample, ...]:
         """The labelled samples that the data set does not keep for testing."""
@@ -91,4 +104,14 @@ class Dataset:
             sample
             for sample in self.samples
             if sample.label is not Label.UNLABELLED and sample.split != "test"
+        )
+
+    def without(self, problems: Sequence[Problem]) -> "Dataset":
+        """The data set with the photos of these problems left out and named."""
+        paths = dict.fromkeys(problem.path for problem in problems)
+        return replace(
+            self,
+            samples=tuple(sample for sample in self.samples if sample.path not in paths),
+            problems=(*self.problems, *problems),
+            left_out=(*self.left_out, *paths),
         )

@@ -1,8 +1,10 @@
 """Photo files as upright, 8-bit BGR arrays.
 
-Pillow decodes them, because OpenCV prints to standard error and fills a cut-off JPEG with grey.
+OpenCV is not used, because it prints to standard error and fills a cut-off JPEG with grey. Pillow
+does the same filling if the file is padded or closed, so simplejpeg decodes JPEG, and faster.
 """
 
+import re
 import stat
 import warnings
 from collections.abc import Iterator
@@ -10,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import simplejpeg
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
@@ -21,6 +24,7 @@ MAX_FILE_BYTES = 256_000_000
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
 _COPY_AGAIN = "Copy or export the photo again."
 _TOO_MANY_PIXELS = f"it has more than {MAX_PIXELS // 10**6} megapixels. Scale it down."
+_PIXELS_LOST = re.compile("premature end|bad Huffman|instead of RST", re.IGNORECASE)
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -43,15 +47,10 @@ def read_image(path: Path) -> NDArray[np.uint8]:
     Raises:
         ImageError: The file is missing, empty, cut off, too large or not a photo.
     """
-    with _opened(path) as stored:
-        image = _upright(stored)
-        if image.mode.startswith("I;16"):
-            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-        if image.mode != "RGB":
-            image.info.pop("transparency", None)
-            image = image.convert("RGB")
-        pixels = np.frombuffer(bytearray(image.tobytes("raw", "BGR")), np.uint8)
-        return pixels.reshape(image.height, image.width, 3)
+    with _opened(path) as image:
+        orientation = _orientation(image)
+        is_jpeg = image.format in {"JPEG", "MPO"}
+        return _upright(_decode_jpeg(path, image) if is_jpeg else _decode(image), orientation)
 
 
 def read_size(path: Path) -> tuple[int, int]:
@@ -65,17 +64,17 @@ def read_mask(path: Path) -> NDArray[np.bool_]:
     """A mask as (height, width), true where it is marked.
 
     Anything but black is marked, so class numbers and colours both work. A grey mask that
-    reaches white is cut half way instead, which drops the fringe that resizing leaves.
+    reaches white is cut half way instead, which drops the fringe that resizing leaves. On a
+    transparent ground, whatever is painted is marked.
     """
-    with _opened(path) as stored:
-        image = _upright(stored)
+    with _opened(path) as image:
+        orientation = _orientation(image)
         values = np.atleast_3d(np.asarray(image))
-        if image.mode in {"LA", "RGBA"}:
-            values = values[..., :-1] * (values[..., -1:] > 0)
-        grey = image.mode != "P" and (values == values[..., :1]).all()
-        # Class numbers are few and small; a fringe passes through the middle greys.
-        soft = grey and values.max() == 255 and ((values > 32) & (values < 128)).any()
-        return np.asarray((values > (127 if soft else 0)).any(axis=2))
+    if image.mode in {"LA", "RGBA"}:
+        values = values[..., :-1] if values[..., -1].all() else values[..., -1:]
+    soft = image.mode != "P" and values.max() == 255 and (values == values[..., :1]).all()
+    marked = (values > (127 if soft else 0)).any(axis=2)
+    return _upright(np.asarray(marked, np.uint8), orientation) > 0
 
 
 @contextmanager
@@ -138,7 +137,26 @@ def _orientation(image: Image.Image) -> int:
     return int(Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1))
 
 
-def _upright(image: Image.Image) -> Image.Image:
-    turn = _TURNS.get(_orientation(image))
-    image.load()
-    return image if turn is None else image.transpose(turn)
+def _upright(pixels: NDArray[np.uint8], orientation: int) -> NDArray[np.uint8]:
+    if orientation not in _TURNS:
+        return pixels
+    return np.array(Image.fromarray(pixels).transpose(_TURNS[orientation]))
+
+
+def _decode_jpeg(path: Path, image: Image.Image) -> NDArray[np.uint8]:
+    try:
+        return np.asarray(simplejpeg.decode_jpeg(path.read_bytes(), "BGR", strict=True))
+    except ValueError as complaint:
+        if _PIXELS_LOST.search(str(complaint)):
+            raise
+    return _decode(image)  # a camera's harmless quirk, such as padding before a marker
+
+
+def _decode(image: Image.Image) -> NDArray[np.uint8]:
+    if image.mode.startswith("I;16"):
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.mode != "RGB":
+        image.info.pop("transparency", None)
+        image = image.convert("RGB")
+    pixels = np.frombuffer(bytearray(image.tobytes("raw", "BGR")), np.uint8)
+    return pixels.reshape(image.height, image.width, 3)

@@ -1,0 +1,1 @@
+"""One module for each label format. Each turns a file into annotations."""
