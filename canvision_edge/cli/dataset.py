@@ -39,7 +39,9 @@ def command(data: Path, *, as_json: bool, sheet: Path | None) -> None:
     if as_json:
         _print_json(dataset)
     elif dataset.samples:
-        Console().print(summarise(dataset))
+        with (console := Console(soft_wrap=True)).capture() as summary:
+            console.print(summarise(dataset))
+        click.echo(summary.get(), nl=False)  # unlike Rich, copes with an ASCII locale
     for title, problems in (("Warning", dataset.warnings), ("Problem", dataset.problems)):
         for problem in problems:
             click.echo(f"{title}: {click.format_filename(problem.message)}", err=True)
