@@ -1,0 +1,79 @@
+"""The Gaussian-process head at run time: a few matrix products over a view's codes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from canvision_edge.vision.arrays import Floats
+
+
+def matern(a: Floats, b: Floats) -> Floats:
+    """The Matérn 3/2 kernel between rows of ``a`` and ``b``, in units of its range over √3."""
+    distance = a @ (-2 * b.T)
+    distance += np.einsum("ij,ij->i", a, a)[:, None]
+    distance += np.einsum("ij,ij->i", b, b)
+    np.sqrt(np.abs(distance, out=distance), out=distance)
+    kernel: Floats = np.exp(-np.minimum(distance, 30))  # no denormal numbers, which are slow
+    distance += 1
+    kernel *= distance
+    return kernel
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """What the GP says of each patch. Arrays start with (rows, columns).
+
+    Attributes:
+        mean: Log odds that the patch is like a defect that training showed.
+        kinds: The mean for each kind, on the last axis.
+        variance: From 0 to 1, given the good inducing points alone: how unlike any good can.
+        novelty: The variance as a distance, which does not saturate; 1 is usual for the place.
+    """
+
+    mean: Floats
+    kinds: Floats
+    variance: Floats
+    novelty: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    """A sparse GP, with all that does not depend on the frame worked out. Arrays are float32.
+
+    Its covariance is a Matérn kernel on the whitened code, plus a linear term that keeps the mean
+    growing far from the inducing points (Rasmussen and Williams, section 2.7).
+
+    Attributes:
+        centre: (rows, columns, units), the mean good code at each place.
+        gain: The same shape: one over its spread.
+        whitening: (units, units), which also divides by the kernel's range.
+        inducing: (points, units), whitened. Those from good cans come first.
+        root: (good points, good points), the inverse Cholesky factor of their kernel, transposed.
+        weights: (points, 1 + kinds).
+        linear: (units, 1 + kinds), on the raw code.
+        bias: (1 + kinds,).
+        usual_distance: (rows, columns), of good patches.
+    """
+
+    centre: Floats
+    gain: Floats
+    whitening: Floats
+    inducing: Floats
+    root: Floats
+    weights: Floats
+    linear: Floats
+    bias: Floats
+    usual_distance: Floats
+
+    def predict(self, codes: Floats) -> Prediction:
+        """Score one view's codes, (rows, columns, units)."""
+        rows, columns, units = codes.shape
+        whitened = ((codes - self.centre) * self.gain).reshape(-1, units) @ self.whitening
+        kernel = matern(whitened, self.inducing)
+        means = kernel @ self.weights + codes.reshape(-1, units) @ self.linear + self.bias
+        means = means.reshape(rows, columns, -1)
+        projected = kernel[:, : len(self.root)] @ self.root
+        explained = np.einsum("ij,ij->i", projected, projected).reshape(rows, columns)
+        explained = np.clip(explained, 1e-30, 1)
+        novelty = np.sqrt(-np.log(explained)) / self.usual_distance
+        return Prediction(means[..., 0], means[..., 1:], 1 - explained, novelty)

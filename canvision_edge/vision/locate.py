@@ -1,0 +1,49 @@
+"""Finds the can in a frame by matching its edges."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from canvision_edge.vision.arrays import Floats, Image, Size
+from canvision_edge.vision.resize import resize
+
+OVERHANG = 0.12
+"""How far the can's window may reach past the frame, as a share of the frame."""
+
+
+def edge_map(image: Image, size: Size) -> Floats:
+    """How much detail each part of a frame holds, as a float32 thumbnail of the given size."""
+    grey = cv2.cvtColor(resize(image, (2 * size[0], 2 * size[1])), cv2.COLOR_BGR2GRAY)
+    strength = cv2.magnitude(cv2.Sobel(grey, cv2.CV_32F, 1, 0), cv2.Sobel(grey, cv2.CV_32F, 0, 1))
+    return np.asarray(cv2.sqrt(cv2.resize(strength, size, interpolation=cv2.INTER_AREA)))
+
+
+@dataclass(frozen=True, eq=False)
+class Locator:
+    """A can's usual edges.
+
+    Attributes:
+        size: Of the whole frame's edge map.
+        template: The mean edge map of the window round a good can.
+    """
+
+    size: Size
+    template: Floats
+
+    def find(self, edges: Floats) -> tuple[float, float, float]:
+        """The window's left and top as shares of the frame, and the match's correlation."""
+        pad_x, pad_y = (round(OVERHANG * side) for side in self.size)
+        padded = cv2.copyMakeBorder(edges, pad_y, pad_y, pad_x, pad_x, cv2.BORDER_REPLICATE)
+        matches = np.asarray(cv2.matchTemplate(padded, self.template, cv2.TM_CCOEFF_NORMED))
+        _, match, _, (x, y) = cv2.minMaxLoc(matches)
+        left, top = _summit(matches[y], x) - pad_x, _summit(matches[:, x], y) - pad_y
+        return left / self.size[0], top / self.size[1], match
+
+
+def _summit(values: Floats, peak: int) -> float:
+    """The top of the parabola through a peak and its neighbours."""
+    if not 0 < peak < len(values) - 1:
+        return peak
+    before, at, after = (float(value) for value in values[peak - 1 : peak + 2])
+    return peak + 0.5 * (after - before) / max(2 * at - before - after, 1e-9)
