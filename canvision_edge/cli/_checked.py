@@ -1,18 +1,26 @@
 """Check an option by the rule that the configuration file applies to the same setting."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 from pydantic import TypeAdapter, ValidationError
 
-_Value = TypeVar("_Value")
 
-
-def checked(option: str, value: _Value, rule: Any) -> _Value:  # noqa: ANN401
-    """The value, if it satisfies the pydantic type ``rule``."""
+def checked(option: str, value: object, rule: Any) -> Any:  # noqa: ANN401
+    """The value as the pydantic type ``rule`` reads it."""
     try:
-        TypeAdapter(rule).validate_python(value)
+        return TypeAdapter(rule).validate_python(value)
     except ValidationError as error:
         problem = error.errors()[0]["msg"].removeprefix("Value error, ").removeprefix("Input ")
         raise click.BadParameter(f"{value!r}: {problem}.", param_hint=option) from error
-    return value
+
+
+def checked_rate(text: str | None) -> float | None:
+    """A false-reject rate typed as a share or as a percentage."""
+    if text is None:
+        return None
+    number = checked("--false-reject-rate", text.removesuffix("%").strip(), float)
+    rate: float = checked(
+        "--false-reject-rate", number / 100 if text.endswith("%") else number, FalseRejectRate
+    )
+    return rate

@@ -12,13 +12,13 @@ from rich.console import Console
 import canvision_edge
 from canvision_edge.cli._daemon import load_view, open_station
 from canvision_edge.cli._scoreboard import Scoreboard
-from canvision_edge.core import CanvisionError, Finding, ModelError
+from canvision_edge.core import Finding, ModelError
 from canvision_edge.devices.timer import TimerTrigger
 from canvision_edge.simulation.cans import VIEWS
 from canvision_edge.simulation.line import Belt, SimulatedCamera
 from canvision_edge.station import Station
 from canvision_edge.station.config import LoopConfig, SimulationConfig
-from canvision_edge.vision.drawing import annotate
+from canvision_edge.vision.drawing import annotate, save_picture
 from canvision_edge.wire import ANY_LOOPBACK_PORT, CanVerdict, Heartbeat, Listener, State
 
 _MOST_DIFFERENT_CANS = 60  # all are held in memory; a longer demo sends them round again
@@ -88,9 +88,4 @@ def _save(path: Path, can: CanVerdict, cameras: dict[str, SimulatedCamera]) -> N
     ]
     height = max(len(panel) for panel in panels)
     sheet = np.hstack([cv2.resize(p, (p.shape[1] * height // len(p), height)) for p in panels])
-    try:
-        path.write_bytes(cv2.imencode(path.suffix, sheet)[1].tobytes())
-    except OSError as error:
-        raise CanvisionError(
-            f"Cannot write {path}: {error.strerror}. Choose a writable folder with free space."
-        ) from error
+    save_picture(path, sheet)

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from canvision_edge.core import ConfigError, DatasetError
+from canvision_edge.core import ConfigError
 from canvision_edge.simulation.cans import DEFECT_KINDS, Shot, frame_size, random_can, render
+from canvision_edge.vision.drawing import save_picture
 
 
 def write_photos(  # noqa: PLR0913
@@ -51,9 +51,9 @@ def write_photos(  # noqa: PLR0913
             shot = render(can, view, rng, size=size)
             stem = f"s{seed}{'gd'[flawed]}{number:05}-{view}"
             path = Path(folder, kind or "good", f"{stem}.jpg")
-            _save(path, shot.image)
+            save_picture(path, shot.image)
             if marks and shot.marks:
-                _save(path.with_name(f"{stem}_mask.png"), _mask(shot))
+                save_picture(path.with_name(f"{stem}_mask.png"), _mask(shot))
 
 
 def _mask(shot: Shot) -> NDArray[np.uint8]:
@@ -62,13 +62,3 @@ def _mask(shot: Shot) -> NDArray[np.uint8]:
         x, y, width, height = mark.box
         mask[y : y + height, x : x + width][mark.shape] = 255
     return mask
-
-
-def _save(path: Path, image: NDArray[np.uint8]) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
-    except OSError as error:
-        raise DatasetError(
-            f"Cannot write {path}: {error.strerror}. Choose a writable folder with free space."
-        ) from error

@@ -17,5 +17,7 @@ class Encoder:
 
     def __call__(self, picture: Floats, planes: Floats) -> Floats:
         """Codes as (rows/16, columns/16, units), float32."""
-        codes: Floats = self.session.run(None, {"picture": picture[None], "planes": planes[None]})[0]
+        codes: Floats = self.session.run(None, {"picture": picture[None], "planes": planes[None]})[
+            0
+        ]
         return codes[0]

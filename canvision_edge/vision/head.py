@@ -6,6 +6,9 @@ import numpy as np
 
 from canvision_edge.vision.arrays import Floats
 
+SPARSE_UNITS = 64
+"""A code starts with this many sparse units. The rest are called dense."""
+
 
 def matern(a: Floats, b: Floats) -> Floats:
     """The Matérn 3/2 kernel between rows of ``a`` and ``b``, in units of its range over √3."""
@@ -40,17 +43,17 @@ class Prediction:
 class Head:
     """A sparse GP, with all that does not depend on the frame worked out. Arrays are float32.
 
-    Its covariance is a Matérn kernel on the whitened code, plus a linear term that keeps the mean
-    growing far from the inducing points (Rasmussen and Williams, section 2.7).
+    Its covariance is a Matérn kernel on the whitened dense units, plus a linear kernel on the
+    sparse ones, which keeps the mean growing far from the inducing points.
 
     Attributes:
-        centre: (rows, columns, units), the mean good code at each place.
+        centre: (rows, columns, dense units), their mean over good cans at each place.
         gain: The same shape: one over its spread.
-        whitening: (units, units), which also divides by the kernel's range.
-        inducing: (points, units), whitened. Those from good cans come first.
+        whitening: (dense units, dense units), which also divides by the kernel's range.
+        inducing: (points, dense units), whitened. Those from good cans come first.
         root: (good points, good points), the inverse Cholesky factor of their kernel, transposed.
         weights: (points, 1 + kinds).
-        linear: (units, 1 + kinds), on the raw code.
+        linear: (sparse units, 1 + kinds).
         bias: (1 + kinds,).
         usual_distance: (rows, columns), of good patches.
     """
@@ -67,10 +70,12 @@ class Head:
 
     def predict(self, codes: Floats) -> Prediction:
         """Score one view's codes, (rows, columns, units)."""
-        rows, columns, units = codes.shape
-        whitened = ((codes - self.centre) * self.gain).reshape(-1, units) @ self.whitening
-        kernel = matern(whitened, self.inducing)
-        means = kernel @ self.weights + codes.reshape(-1, units) @ self.linear + self.bias
+        rows, columns, _ = codes.shape
+        dense = codes[..., SPARSE_UNITS:] - self.centre
+        dense *= self.gain
+        kernel = matern(dense.reshape(rows * columns, -1) @ self.whitening, self.inducing)
+        sparse = codes.reshape(rows * columns, -1)[:, :SPARSE_UNITS]
+        means = kernel @ self.weights + sparse @ self.linear + self.bias
         means = means.reshape(rows, columns, -1)
         projected = kernel[:, : len(self.root)] @ self.root
         explained = np.einsum("ij,ij->i", projected, projected).reshape(rows, columns)

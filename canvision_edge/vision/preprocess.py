@@ -1,5 +1,6 @@
 """From a frame to the picture that is scored. Training and the daemon both come through here."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,6 +8,7 @@ import cv2
 import numpy as np
 
 from canvision_edge.vision.arrays import STRIDE_PX, Flags, Floats, Image, Size
+from canvision_edge.vision.features import BLOCK_PX
 from canvision_edge.vision.locate import Locator, edge_map
 from canvision_edge.vision.resize import resize
 
@@ -38,11 +40,24 @@ class Framing:
         """The working size."""
         return self.outline.shape[1], self.outline.shape[0]
 
+    @property
+    def scale(self) -> float:
+        """Working pixels for each pixel of the frame."""
+        return math.sqrt(math.prod(self.canvas) / math.prod(self.frame))
+
     @cached_property
     def cells(self) -> Flags:
         """(rows/16, columns/16), true for each patch that shows some of the can."""
-        rows, columns = (side // STRIDE_PX for side in self.outline.shape)
-        return np.asarray(self.outline.reshape(rows, STRIDE_PX, columns, -1).mean((1, 3)) > 16)
+        return np.asarray(self._cover(STRIDE_PX) > 0.1)
+
+    @cached_property
+    def blocks(self) -> Flags:
+        """(rows/8, columns/8), true for each block of the feature planes that is wholly inside."""
+        return np.asarray(self._cover(BLOCK_PX) == 1)
+
+    def _cover(self, step_px: int) -> Floats:
+        rows, columns = (side // step_px for side in self.outline.shape)
+        return np.asarray(self.outline.reshape(rows, step_px, columns, -1).mean((1, 3)) / 255)
 
     def cut(self, canvas: Image, corner: tuple[int, int]) -> Image:
         """The window at ``corner``. Past the canvas's edge, the edge repeats."""

@@ -1,0 +1,99 @@
+"""``canvision-edge train``."""
+
+import importlib.util
+import os
+from pathlib import Path
+
+import click
+
+from canvision_edge.core import CanvisionError, ModelError
+
+_TRAINING_PACKAGES = ("torch", "onnx", "safetensors", "huggingface_hub")
+
+
+@click.command()
+@click.argument("data", type=click.Path(path_type=Path))
+@click.option(
+    "--out", required=True, type=click.Path(path_type=Path), help="The model file to write."
+)
+@click.option("--good-only", is_flag=True, help="Learn from the good photos alone.")
+@click.option(
+    "--false-reject-rate",
+    metavar="RATE",
+    help="The share of good photos that may be rejected, like 0.0025 or 0.25% (the default).",
+)
+@click.option(
+    "--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="For repeatable training."
+)
+@click.option(
+    "--weights",
+    metavar="NAME|FILE|none",
+    help="Pretrained weights: a name on the Hugging Face hub, a .safetensors file, or none.",
+)
+@click.option(
+    "--smallest-defect-px",
+    type=click.IntRange(min=1),
+    help="The length that must stay visible. By default, that of the smallest marked defect.",
+)
+@click.option(
+    "--whole-frame", is_flag=True, help="Score all of each photo, without locating a can."
+)
+def command(
+    data: Path,
+    *,
+    out: Path,
+    good_only: bool,
+    false_reject_rate: str | None,
+    seed: int,
+    weights: str | None,
+    smallest_defect_px: int | None,
+    whole_frame: bool,
+) -> None:
+    """Train a model for one view from a folder of photos.
+
+    It learns from what DATA holds: marked defects, photos labelled as a whole, or good photos alone.
+    """
+    if missing := [name for name in _TRAINING_PACKAGES if not importlib.util.find_spec(name)]:
+        raise CanvisionError(
+            f"Training needs {', '.join(missing)}, which the plain install leaves out. "
+            'In the checkout, run: pip install ".[train]"'
+        )
+    from canvision_edge.cli._checked import checked_rate
+    from canvision_edge.cli._progress import show_progress
+    from canvision_edge.core.rules import DEFAULT_FALSE_REJECT_RATE
+    from canvision_edge.datasets import read_dataset
+
+    rate = checked_rate(false_reject_rate) or DEFAULT_FALSE_REJECT_RATE
+    dataset = read_dataset(data)
+    _check_writable(out)
+    for problem in (*dataset.warnings, *dataset.problems):
+        click.echo(f"Warning: {click.format_filename(problem.message)}", err=True)
+
+    from canvision_edge.learning.training import Options, train
+    from canvision_edge.vision.model import save_model
+
+    samples = dataset.for_training()
+    options = Options(good_only, rate, seed, weights, smallest_defect_px, not whole_frame)
+    with show_progress() as progress:
+        model, report = train(samples, options, progress)
+    save_model(model, out)
+    if unused := len(dataset.samples) - len(samples):
+        report["Read"].append(f"Not used: {unused} photos that are unlabelled or kept for testing.")
+    for heading, lines in report.items():
+        click.echo("\n  ".join([heading, *map(click.format_filename, lines)]))
+    click.echo(f"Saved model {model.id} as {click.format_filename(out)}")
+
+
+def _check_writable(out: Path) -> None:
+    """Fail now, and not after minutes of training."""
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ModelError(
+            f"Cannot make {out.parent}: {error.strerror}. Choose another --out."
+        ) from error
+    if out.is_dir() or not os.access(out.parent, os.W_OK):
+        raise ModelError(
+            f"Cannot write the model {out}. Give --out a file's name, like side.cvmodel, in a "
+            "folder that you may write."
+        )

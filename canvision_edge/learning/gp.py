@@ -1,0 +1,148 @@
+"""Fits the Gaussian-process head to codes. Needs no PyTorch."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
+from scipy.ndimage import gaussian_filter
+from scipy.special import expit
+
+from canvision_edge.learning.photos import SYNTHETIC
+from canvision_edge.vision.arrays import Flags, Floats, Integers
+from canvision_edge.vision.head import SPARSE_UNITS, Head, matern
+
+JITTER = 1e-4
+_GOOD_POINTS = 96
+_DEFECT_POINTS = 32
+_RANGE = 1.0  # over √3, in root-mean-square lengths of a whitened good code
+_PLACE_BLUR = 0.7  # cells; neighbouring places share their statistics
+_SPREAD_FLOOR = 0.3  # of a unit's mean variance
+_EIGEN_FLOOR = 0.01
+_PRIOR_VARIANCE = 0.1
+_LINEAR_VARIANCE = 0.0004  # for each standardised unit
+_KIND_WEIGHT = 20  # a kind has few patches, and needs a weaker prior
+
+
+@dataclass(frozen=True, eq=False)
+class Patches:
+    """Labelled codes.
+
+    Attributes:
+        codes: (patches, units).
+        places: Each one's cell, counted along the rows.
+        labels: 0 for sound, ``SYNTHETIC``, or 1 + the index of a kind.
+        weights: How many observations each counts for.
+    """
+
+    codes: Floats
+    places: Integers
+    labels: Integers
+    weights: Floats
+
+
+def fit_head(
+    good: Floats, cells: Flags, patches: Patches, kinds: int, rng: np.random.Generator
+) -> Head:
+    """Fit the variance to good views, and the mean to labelled patches.
+
+    Args:
+        good: (views, rows, columns, units), codes of good photos.
+        cells: (rows, columns), true on the can.
+        patches: Sound and defective patches.
+        kinds: How many kinds are named in the labels.
+        rng: Chooses the inducing points.
+    """
+    dense, sparse = good[..., SPARSE_UNITS:], patches.codes[:, :SPARSE_UNITS]
+    units, centre = dense.shape[-1], dense.mean(0)
+    spread = gaussian_filter(dense.var(0), (_PLACE_BLUR, _PLACE_BLUR, 0))
+    floor = _SPREAD_FLOOR * spread[cells].mean(0) + 1e-3 * spread[cells].mean() + 1e-9
+    gain = 1 / np.sqrt(spread + floor)
+    sound = _choose(
+        ((dense[:, cells] - centre[cells]) * gain[cells]).reshape(-1, units), 40_000, rng
+    )
+    variances, axes = np.linalg.eigh(np.cov(sound.T))
+    variances += _EIGEN_FLOOR * variances.mean() + 1e-9
+    whitening = (axes / np.sqrt(variances * units) / _RANGE).astype(np.float32)
+
+    place_centre, place_gain = (a.reshape(-1, units)[patches.places] for a in (centre, gain))
+    whitened = ((patches.codes[:, SPARSE_UNITS:] - place_centre) * place_gain) @ whitening
+    good_points = _choose(sound, _GOOD_POINTS, rng) @ whitening
+    inducing = np.vstack([good_points, _choose(whitened[patches.labels > 0], _DEFECT_POINTS, rng)])
+    # The factor's leading block is the good points' own factor, so one serves mean and variance.
+    root = inverse_root(inducing)
+
+    middle, scale = sparse.mean(0), sparse.std(0)
+    scale = np.sqrt(_LINEAR_VARIANCE) / (scale + 0.1 * scale.mean() + 1e-9)
+    basis = root * np.sqrt(_PRIOR_VARIANCE)
+    columns = [matern(whitened, inducing) @ basis, (sparse - middle) * scale]
+    features = np.hstack([*columns, np.full((len(whitened), 1), 10)], dtype=np.float32)
+    named = (patches.labels > 0) & (patches.labels != SYNTHETIC)
+    solution = np.column_stack(
+        [laplace_mode(features, patches.labels > 0, patches.weights)]
+        + [
+            laplace_mode(
+                features[named],
+                patches.labels[named] == kind,
+                _KIND_WEIGHT * patches.weights[named],
+            )
+            for kind in range(1, kinds + 1)
+        ]
+    )
+    linear = solution[len(inducing) : -1] * scale[:, None]
+    fitted = (
+        centre,
+        gain,
+        whitening,
+        inducing,
+        root[: len(good_points), : len(good_points)],
+        basis @ solution[: len(inducing)],
+        linear,
+        10 * solution[-1] - middle @ linear,
+        np.ones(cells.shape),
+    )
+    head = Head(*(np.ascontiguousarray(array, np.float32) for array in fitted))
+    distance = np.mean([head.predict(codes).novelty for codes in _choose(good, 100, rng)], axis=0)
+    distance[~cells] = distance[cells].mean()
+    return replace(head, usual_distance=gaussian_filter(distance, _PLACE_BLUR) + np.float32(1e-3))
+
+
+def inverse_root(inducing: Floats) -> Floats:
+    """L⁻ᵀ, where L Lᵀ is the inducing points' kernel. It turns a kernel row into features."""
+    points, identity = inducing.astype(np.float64), np.eye(len(inducing))
+    lower = cholesky(matern(points, points) + JITTER * identity, lower=True)
+    return np.asarray(solve_triangular(lower, identity, lower=True).T)
+
+
+def laplace_mode(features: Floats, positive: Flags, weights: Floats) -> Floats:
+    """The posterior mode of a GP with a logistic link, by Newton's method.
+
+    This is algorithm 3.1 of Rasmussen and Williams in weight space, for a covariance of
+    ``features @ features.T``. The latent mean of new features is their product with the result.
+    """
+    signs = np.where(positive, 1, -1)
+
+    def cost(mode: Floats) -> float:
+        return float(weights @ np.logaddexp(0, -signs * (features @ mode)) + mode @ mode / 2)
+
+    mode = np.zeros(features.shape[1], features.dtype)
+    lowest = cost(mode)
+    for _ in range(30):
+        chance = expit(features @ mode)
+        gradient = features.T @ (weights * (chance - positive)).astype(features.dtype) + mode
+        scaled = features * np.sqrt(weights * chance * (1 - chance) + 1e-9)[:, None].astype(
+            mode.dtype
+        )
+        hessian = (scaled.T @ scaled).astype(np.float64)
+        hessian[np.diag_indices_from(hessian)] += 1 + 1e-6 * hessian.diagonal()
+        step = cho_solve(cho_factor(hessian), gradient).astype(features.dtype)
+        while (reached := cost(mode - step)) > lowest and np.abs(step).max() > 1e-6:
+            step /= 2
+        mode -= step
+        if lowest - reached < 1e-4 * lowest + 1e-9:
+            break
+        lowest = reached
+    return mode
+
+
+def _choose(rows: Floats, most: int, rng: np.random.Generator) -> Floats:
+    return rows[rng.choice(len(rows), min(most, len(rows)), replace=False)]

@@ -1,0 +1,102 @@
+"""Checks that a view shows a can well enough to be judged. The limits are learned in training."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from canvision_edge.core import Finding, Reason
+from canvision_edge.vision.arrays import Flags, Floats
+from canvision_edge.vision.features import HOG_PLANES
+from canvision_edge.vision.preprocess import Framing, View
+
+_CLIPPED_LEVEL = 245
+
+
+class Measures(NamedTuple):
+    """What the guard looks at. Each grows as the view gets worse, in the order they are tested.
+
+    Attributes:
+        darkness: Minus the logarithm of the mean level.
+        glare: The share of the can that is burnt out.
+        noise: The logarithm of the finest diagonal detail in the plainer blocks, in grey levels.
+        mismatch: One minus the correlation with a can's edges.
+        blur: The logarithm of coarse over fine detail.
+        blankness: The share of the can that has lost the detail it should have.
+        strangeness: The logarithm of the median novelty.
+    """
+
+    darkness: float
+    glare: float
+    noise: float
+    mismatch: float
+    blur: float
+    blankness: float
+    strangeness: float
+
+
+_FAILURES = (
+    Finding(Reason.BAD_IMAGE, detail="too dark: check the light and the exposure"),
+    Finding(Reason.BAD_IMAGE, detail="burnt out: lower the exposure or the light"),
+    Finding(Reason.BAD_IMAGE, detail="too noisy: lower the gain and check the camera's cable"),
+    Finding(Reason.NO_CAN, detail="nothing in view has the outline of a can"),
+    Finding(Reason.BAD_IMAGE, detail="blurred: check the focus, the lens and the exposure time"),
+    Finding(Reason.BAD_IMAGE, detail="part of the view is blank or covered"),
+    Finding(Reason.NO_CAN, detail="what is in view is unlike the cans used in training"),
+)
+
+
+def block_detail(planes: Floats) -> Floats:
+    """How much detail each 8×8 block holds, from the two finest Haar levels."""
+    fine = planes[..., HOG_PLANES : HOG_PLANES + 6]
+    return np.asarray(np.einsum("ijk,ijk->ij", fine, fine))
+
+
+def measure(
+    view: View, planes: Floats, novelty: Floats, framing: Framing, least_detail: Floats
+) -> Measures:
+    """Measure a view, mostly from planes that scoring has computed anyway."""
+    blocks: Flags = framing.blocks
+    haar = planes[blocks, HOG_PLANES:]
+    levels_per_unit = framing.contrast * view.brightness
+    energy = np.einsum("ij,ij->j", haar, haar).tolist()
+    noise = _quantile(haar[:, 2], 0.25) ** 2 * levels_per_unit
+    clipped = haar[:, -1] * levels_per_unit > _CLIPPED_LEVEL - view.brightness
+    return Measures(
+        darkness=-float(np.log(view.brightness + 1)),
+        glare=int(np.count_nonzero(clipped)) / len(haar),
+        noise=float(np.log(noise + 0.25)),
+        mismatch=1 - view.match,
+        blur=float(np.log((sum(energy[6:9]) + 1e-6) / (sum(energy[:3]) + 1e-6))),
+        blankness=int(np.count_nonzero((block_detail(planes) < least_detail)[blocks])) / len(haar),
+        strangeness=float(np.log(_quantile(novelty[framing.cells], 0.5) + 1e-6)),
+    )
+
+
+def _quantile(values: Floats, share: float) -> float:
+    rank = int(share * len(values))
+    return float(np.partition(values, rank)[rank])
+
+
+@dataclass(frozen=True, eq=False)
+class Guard:
+    """The most that each of the ``Measures`` may be.
+
+    Attributes:
+        good: For a can to pass.
+        defective: For a defect to be reported as one. These are wider, since damage changes a
+            can's outline and texture too.
+        least_detail: (rows/8, columns/8): a block with less ``block_detail`` is blank.
+    """
+
+    good: Floats
+    defective: Floats
+    least_detail: Floats
+
+    def refusal(self, measures: Measures, *, defective: bool) -> Finding | None:
+        """The reject for the first measure that is past its limit, or is not a number."""
+        limits = (self.defective if defective else self.good).tolist()
+        for value, limit, failure in zip(measures, limits, _FAILURES, strict=True):
+            if not value <= limit:
+                return failure
+        return None

@@ -1,0 +1,39 @@
+"""The numerical path: features, encoder, GP head, and one figure of evidence for each patch."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from canvision_edge.vision.arrays import Floats
+from canvision_edge.vision.encoder import Encoder
+from canvision_edge.vision.features import feature_planes
+from canvision_edge.vision.head import Head, Prediction
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """What the model makes of a picture, before any limit is applied.
+
+    Attributes:
+        planes: HOG and Haar.
+        prediction: The GP's.
+        likeness: For each patch, the evidence that comes from the GP's mean.
+        evidence: That plus the evidence from its variance.
+    """
+
+    planes: Floats
+    prediction: Prediction
+    likeness: Floats
+    evidence: Floats
+
+
+def read_picture(picture: Floats, encoder: Encoder, head: Head, mean_weight: float) -> Reading:
+    """Score a standardised picture.
+
+    The mean only ever adds evidence. So a patch that is unlike any good can counts against the
+    can, however sure the mean is that it is none of the defects it was shown.
+    """
+    planes = feature_planes(picture)
+    prediction = head.predict(encoder(picture, planes))
+    likeness = mean_weight * np.logaddexp(0, prediction.mean)
+    return Reading(planes, prediction, likeness, likeness + prediction.novelty)
