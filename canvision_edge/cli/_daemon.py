@@ -30,12 +30,17 @@ def open_station(
     *,
     config: LoopConfig,
     endpoint: str,
+    keys: Path | None = None,
+    request_port: int | None = None,
     count: int | None = None,
     log_level: Level = "info",
 ) -> Iterator[tuple[Station, str]]:
     """A station that is ready to run and stops on a signal, and the endpoint that it has bound."""
     use_one_thread()
-    with open_log(log_level) as log, closing(Publisher(endpoint)) as publisher:
+    with (
+        open_log(log_level) as log,
+        closing(Publisher(endpoint, keys=keys, request_port=request_port)) as publisher,
+    ):
         station = Station(trigger, views, publisher, log, config=config, count=count)
         gc.freeze()  # or each full collection stops every thread to walk the loaded libraries
         with stop_on_signals(station.stop), closing(publisher):  # no signal cuts delivery short

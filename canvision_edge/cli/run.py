@@ -28,6 +28,7 @@ def command(*, path: Path, check: bool) -> None:
     from canvision_edge.devices.timer import TimerTrigger
     from canvision_edge.service.settings import load_settings
     from canvision_edge.station.config import StationConfig
+    from canvision_edge.station.plc import PlcTrigger
 
     config = load_settings(path, StationConfig)
     views = []
@@ -42,9 +43,19 @@ def command(*, path: Path, check: bool) -> None:
     if check:
         click.echo(config.model_dump_json(indent=2))
         return
-    trigger = TimerTrigger(config.trigger.cans_per_minute)
+    trigger = (
+        PlcTrigger()
+        if config.trigger.type == "plc"
+        else TimerTrigger(config.trigger.cans_per_minute)
+    )
     with open_station(
-        trigger, views, config=config, endpoint=config.publish, log_level=config.log_level
+        trigger,
+        views,
+        config=config,
+        endpoint=config.publish,
+        keys=config.keys,
+        request_port=config.request_port,
+        log_level=config.log_level,
     ) as (station, _):
         station.run()
 

@@ -3,13 +3,14 @@
 import re
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, NonNegativeInt, field_validator
+from pydantic import AfterValidator, Field, NonNegativeInt, ValidationInfo, field_validator
 
 from canvision_edge.core.rules import ViewRules
 from canvision_edge.devices.timer import CansPerMinute
 from canvision_edge.service.log import Level
 from canvision_edge.service.settings import ExistingPath, Settings
 from canvision_edge.wire import DEFAULT_ENDPOINT, Endpoint
+from canvision_edge.wire.endpoints import is_local
 
 
 def _check_view_name(name: str) -> str:
@@ -27,6 +28,12 @@ class TimerConfig(Settings):
 
     type: Literal["timer"]
     cans_per_minute: CansPerMinute = Field(description="the line's speed, like 300")
+
+
+class PlcConfig(Settings):
+    """Triggers from a PLC, through the Modbus bridge."""
+
+    type: Literal["plc"]
 
 
 class FolderConfig(Settings):
@@ -72,15 +79,29 @@ class LoopConfig(Settings):
 class StationConfig(LoopConfig):
     """The whole file."""
 
+    keys: ExistingPath | None = None
+    allow_unencrypted: bool = False
     publish: Endpoint = DEFAULT_ENDPOINT
+    request_port: int | None = Field(default=None, ge=1, le=65535)
     log_level: Level = "info"
-    trigger: TimerConfig = Field(
-        discriminator="type", description='a [trigger] table with type = "timer"'
+    trigger: TimerConfig | PlcConfig = Field(
+        discriminator="type", description='a [trigger] table with type = "timer" or "plc"'
     )
     views: dict[ViewName, ViewConfig] = Field(
         description="a table for each view, like [views.side]"
     )
     simulation: SimulationConfig = SimulationConfig()
+
+    @field_validator("publish")
+    @classmethod
+    def _is_guarded(cls, endpoint: str, info: ValidationInfo) -> str:
+        has_keys = info.data.get("keys", "reported already") is not None
+        if not (is_local(endpoint) or has_keys or info.data.get("allow_unencrypted")):
+            raise ValueError(
+                "anyone on the network could connect. Make keys with `canvision-edge keys` and "
+                'set keys = "FOLDER", or set allow_unencrypted = true'
+            )
+        return endpoint
 
     @field_validator("views")
     @classmethod

@@ -15,6 +15,7 @@ from canvision_edge.service.log import Log
 from canvision_edge.station.can import CanInFlight
 from canvision_edge.station.config import LoopConfig
 from canvision_edge.station.intake import Intake
+from canvision_edge.station.plc import PlcTrigger
 from canvision_edge.station.reporter import Reporter
 from canvision_edge.station.view import View, ViewWorker
 from canvision_edge.wire import Fault, Publisher, State
@@ -27,7 +28,7 @@ class Station:
     """Publishes exactly one verdict for each can that the trigger reports, in order.
 
     Args:
-        trigger: Reports the cans.
+        trigger: Reports the cans. A ``PlcTrigger`` is fed from the request channel.
         views: One or more, with different names. A can passes only if all of them pass.
         publisher: Used only by the thread that calls :meth:`run`. The caller closes it.
         log: Must never block.
@@ -48,7 +49,8 @@ class Station:
         if not views or len({view.name for view in views}) != len(views):
             raise ValueError("A station needs one or more views, with different names.")
         self._publisher = publisher
-        self._reporter = Reporter(publisher, views, config, log)
+        fire = trigger.fire if isinstance(trigger, PlcTrigger) else None
+        self._reporter = Reporter(publisher, views, config, log, fire)
         self._workers = [ViewWorker(view, config, log, self._on_result) for view in views]
         self._intake = Intake(
             trigger, self._workers, deadline_ms=config.deadline_ms, count=count, wake=self._wake
@@ -67,6 +69,7 @@ class Station:
             CanvisionError: The trigger failed. The cans before that have their verdicts.
         """
         self._reporter.introduce()
+        self._reporter.responder.start()
         while wait_for_subscriber and self._stop_asked_s is None:
             if self._publisher.read_subscriptions():
                 break
@@ -136,6 +139,7 @@ class Station:
         self._intake.close()
         for worker in self._workers:
             worker.close()
+        self._reporter.responder.close()
         give_up_s = time.monotonic() + _DEVICE_GRACE_S
         for thread in (*self._workers, self._intake):
             thread.join(max(give_up_s - time.monotonic(), 0))

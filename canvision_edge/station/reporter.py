@@ -3,7 +3,7 @@
 import time
 import uuid
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from canvision_edge.core import Reason
 from canvision_edge.service.log import Log
@@ -11,6 +11,8 @@ from canvision_edge.station.can import CanInFlight, unjudged, worst
 from canvision_edge.station.config import LoopConfig
 from canvision_edge.station.view import View
 from canvision_edge.wire import CanVerdict, Counts, Fault, Heartbeat, Publisher, State, ViewVerdict
+from canvision_edge.wire.messages import clock_ms
+from canvision_edge.wire.responder import Responder
 
 _HEARTBEAT_NS = 500_000_000
 
@@ -20,10 +22,16 @@ class Reporter:
 
     Attributes:
         next_heartbeat_ns: When :meth:`status` must next be called.
+        responder: Resends its verdicts, and passes triggers to ``fire``, while its thread runs.
     """
 
     def __init__(
-        self, publisher: Publisher, views: Sequence[View], config: LoopConfig, log: Log
+        self,
+        publisher: Publisher,
+        views: Sequence[View],
+        config: LoopConfig,
+        log: Log,
+        fire: Callable[[str], bool] | None = None,
     ) -> None:
         self._publisher = publisher
         self._config = config
@@ -34,7 +42,9 @@ class Reporter:
         self._seq = 0
         self._rejects: Counter[Reason] = Counter()
         self._state: State | None = None
+        self._takes_triggers = fire is not None
         self.next_heartbeat_ns = 0
+        self.responder = Responder(publisher.requests, config.station, self._run_id, fire)
 
     def introduce(self) -> None:
         """Log what is about to run."""
@@ -61,6 +71,7 @@ class Reporter:
             message = self._compose(can, [unjudged(v.name, Reason.LATE, detail) for v in views])
             frames = message.frames()
         self._publisher.send(frames)
+        self.responder.remember(self._seq, frames[1])
         if message.reason is None:
             self._log.debug("pass", seq=self._seq, can_id=message.can_id, score=message.score)
             return
@@ -92,6 +103,8 @@ class Reporter:
             models=self._models,
             unproven_limits=self._unproven,
             faults=tuple(faults),
+            request_port=self._publisher.request_port,
+            takes_triggers=self._takes_triggers,
         )
         self._publisher.read_subscriptions()
         self._publisher.send(heartbeat.frames())
@@ -111,6 +124,7 @@ class Reporter:
             verdict=deciding.verdict,
             reason=deciding.reason,
             score=deciding.score,
-            latency_ms=(time.monotonic_ns() - can.arrival.at_ns) // 1000 / 1000,
+            latency_ms=clock_ms(time.monotonic_ns() - can.arrival.at_ns),
+            triggered_ms=clock_ms(can.arrival.at_ns),
             views=tuple(views),
         )

@@ -1,5 +1,6 @@
 """What a station says over ZeroMQ, and the sockets at both ends. Loads no vision library."""
 
+from canvision_edge.wire.endpoints import ANY_LOOPBACK_PORT, DEFAULT_ENDPOINT, Endpoint
 from canvision_edge.wire.listener import Listener
 from canvision_edge.wire.messages import (
     CanVerdict,
@@ -10,12 +11,7 @@ from canvision_edge.wire.messages import (
     State,
     ViewVerdict,
 )
-from canvision_edge.wire.publisher import (
-    ANY_LOOPBACK_PORT,
-    DEFAULT_ENDPOINT,
-    Endpoint,
-    Publisher,
-)
+from canvision_edge.wire.publisher import Publisher
 
 __all__ = [
     "ANY_LOOPBACK_PORT",

@@ -2,7 +2,7 @@
 
 import zmq
 
-from canvision_edge.wire.messages import CanVerdict, Heartbeat, parse
+from canvision_edge.wire.messages import Message, parse
 
 
 class Listener:
@@ -18,7 +18,7 @@ class Listener:
         self._socket.subscribe(b"")
         self._socket.connect(endpoint)
 
-    def receive(self, timeout_s: float) -> CanVerdict | Heartbeat | None:
+    def receive(self, timeout_s: float) -> Message | None:
         """The next message, or None if there is none in time or its topic is unknown."""
         if not self._socket.poll(round(timeout_s * 1000)):
             return None

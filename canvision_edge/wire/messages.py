@@ -4,12 +4,19 @@ A message does not depend on the socket that carries it, and ``run_id`` with ``s
 verdict, so the same frames can answer a request for one that was missed.
 """
 
+import time
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from canvision_edge.core import Defect, Finding, Reason, Verdict
+
+
+def clock_ms(at_ns: int | None = None) -> float:
+    """A monotonic time, or now, as messages carry it. It means nothing on another machine."""
+    return (time.monotonic_ns() if at_ns is None else at_ns) // 1000 / 1000
 
 
 class _Part(BaseModel):
@@ -30,19 +37,22 @@ class _Outcome(_Part):
         return self
 
 
-class Message(_Part):
-    """What every message carries."""
-
+class _Framed(_Part):
     topic: ClassVar[bytes]
 
     schema_version: Literal[1] = Field(default=1, alias="schema")
-    station: str
-    run_id: str
-    seq: int
 
     def frames(self) -> tuple[bytes, bytes]:
         """The topic and the JSON."""
         return self.topic, self.model_dump_json(by_alias=True).encode()
+
+
+class Message(_Framed):
+    """What every message from a station carries."""
+
+    station: str
+    run_id: str
+    seq: int = Field(ge=0)
 
 
 class ViewVerdict(_Outcome):
@@ -77,6 +87,7 @@ class CanVerdict(_Outcome, Message):
 
     can_id: str
     latency_ms: float
+    triggered_ms: float | None = None
     views: tuple[ViewVerdict, ...]
 
 
@@ -117,15 +128,77 @@ class Heartbeat(Message):
     models: dict[str, str]
     unproven_limits: tuple[str, ...]
     faults: tuple[Fault, ...]
+    request_port: int | None = Field(default=None, ge=1, le=65535)
+    takes_triggers: bool = False
 
 
-def parse(topic: bytes, body: bytes) -> CanVerdict | Heartbeat | None:
+class Refusal(StrEnum):
+    """Why a request was not carried out."""
+
+    MALFORMED = "malformed"
+    FLOOD = "flood"
+    OTHER_RUN = "other_run"
+    NO_TRIGGERS = "no_triggers"
+    EXPIRED = "expired"
+    BUSY = "busy"
+
+
+class Answer(Message):
+    """Ends the reply to a request. ``clock_ms`` was read after the request had come."""
+
+    topic = b"answer"
+
+    token: int
+    clock_ms: float
+    refused: Refusal | None
+
+
+class _Request(_Framed):
+    run_id: str
+    token: int = Field(ge=0, lt=2**63)
+
+
+class Resend(_Request):
+    """Asks for the verdicts whose ``seq`` is above ``after``."""
+
+    topic = b"resend"
+
+    after: int = Field(ge=0)
+
+
+class TriggerRequest(_Request):
+    """Says that a can is at the cameras. It lapses at ``not_after_ms`` on the station's clock."""
+
+    topic = b"trigger"
+
+    can_id: str = Field(min_length=1, max_length=64)
+    not_after_ms: float
+
+
+MESSAGES = (CanVerdict, Heartbeat, Answer)
+REQUESTS = (Resend, TriggerRequest)
+
+
+def parse(topic: bytes, body: bytes) -> CanVerdict | Heartbeat | Answer | None:
     """The message in two frames, or None if the topic is unknown.
 
     Raises:
         ValueError: The body is not a valid message of its topic.
     """
-    for kind in (CanVerdict, Heartbeat):
+    for kind in MESSAGES:
         if topic == kind.topic:
             return kind.model_validate_json(body)
     return None
+
+
+def parse_request(frames: Sequence[bytes]) -> Resend | TriggerRequest:
+    """The request in these frames.
+
+    Raises:
+        ValueError: They are not one.
+    """
+    topic, body = frames
+    for kind in REQUESTS:
+        if topic == kind.topic:
+            return kind.model_validate_json(body, strict=True)
+    raise ValueError("unknown topic")

@@ -1,62 +1,62 @@
 """The station's end of the wire."""
 
-import re
-from typing import Annotated
+from contextlib import ExitStack
+from pathlib import Path
 
 import zmq
-from pydantic import AfterValidator
 
 from canvision_edge.core import CanvisionError, ConfigError
+from canvision_edge.wire.curve import Socket, guard
+from canvision_edge.wire.endpoints import DEFAULT_ENDPOINT, request_endpoint
 from canvision_edge.wire.messages import CanVerdict
 
-DEFAULT_ENDPOINT = "tcp://127.0.0.1:5556"
-ANY_LOOPBACK_PORT = "tcp://127.0.0.1:*"
-
 _BACKLOG_MESSAGES = 10_000  # for each subscriber; one that falls further behind sees a gap in seq
+_BACKLOG_REQUESTS = 256  # for each client, in each direction
 _LINGER_MS = 3000
-_LONGEST_SUBSCRIPTION_BYTES = 1024
+_LONGEST_FRAME_BYTES = 1024  # a peer that sends more is disconnected
 _SUBSCRIPTIONS_AT_ONCE = 256
 
 
-def _check_endpoint(endpoint: str) -> str:
-    # ZeroMQ itself would take port 99999 for 34463.
-    match = re.fullmatch(r"tcp://\S+:(?:\*|(?P<port>[0-9]{1,5}))|ipc://.+", endpoint)
-    if match is None or int(match["port"] or 0) > 65535:
-        raise ValueError(f"should be tcp://ADDRESS:PORT, like {DEFAULT_ENDPOINT}, or ipc://PATH")
-    return endpoint
-
-
-Endpoint = Annotated[str, AfterValidator(_check_endpoint)]
-
-
 class Publisher:
-    """A bound socket that never waits for a subscriber. One thread at a time may use it.
+    """Bound sockets that never wait for a client. One thread at a time may use each.
+
+    Args:
+        endpoint: Where to publish.
+        keys: The station's folder of CURVE keys. Without it, anyone who can connect is served.
+        request_port: The request channel's port, on the same address. Any free one if None.
 
     Attributes:
         endpoint: Where it is bound, with the port filled in if that was ``*``.
+        requests: The request channel's socket, for a ``Responder``.
+        request_port: Its port, or None for ``ipc``.
     """
 
-    def __init__(self, endpoint: str = DEFAULT_ENDPOINT) -> None:
-        self._context = zmq.Context()
-        self._socket = self._context.socket(zmq.XPUB)
-        self._socket.sndhwm = _BACKLOG_MESSAGES
-        self._socket.linger = _LINGER_MS
-        self._socket.maxmsgsize = _LONGEST_SUBSCRIPTION_BYTES
+    def __init__(
+        self,
+        endpoint: str = DEFAULT_ENDPOINT,
+        *,
+        keys: Path | None = None,
+        request_port: int | None = None,
+    ) -> None:
         self._verdict_prefixes: set[bytes] = set()
-        try:
-            self._socket.bind(endpoint)
-        except zmq.ZMQError as error:
-            self.close()
-            cause = f"Cannot publish on {endpoint}: {zmq.strerror(error.errno or 0)}."
-            if error.errno == zmq.EADDRINUSE:
-                raise CanvisionError(
-                    f"{cause} Stop the program that holds it, or choose another port."
-                ) from error
-            raise ConfigError(
-                f"{cause} Give a numeric address of this machine, like {DEFAULT_ENDPOINT}, "
-                "or a path in a folder that you can write to."
-            ) from error
-        self.endpoint = self._socket.getsockopt_string(zmq.LAST_ENDPOINT)
+        with ExitStack() as stack:
+            # An I/O thread for each socket, so that a flood of requests holds up no verdict.
+            context = stack.enter_context(zmq.Context(io_threads=2))
+            if keys is not None:
+                stack.callback(guard(context, keys).stop)
+            context.setsockopt(zmq.MAXMSGSIZE, _LONGEST_FRAME_BYTES)
+            self._socket = stack.enter_context(context.socket(zmq.XPUB))
+            self._socket.affinity = 1
+            self._socket.sndhwm = _BACKLOG_MESSAGES
+            self._socket.linger = _LINGER_MS
+            self.endpoint = _bind(self._socket, endpoint)
+            self.requests = stack.enter_context(context.socket(zmq.ROUTER))
+            self.requests.affinity = 2
+            self.requests.hwm = _BACKLOG_REQUESTS
+            self.requests.linger = 0
+            bound = _bind(self.requests, request_endpoint(endpoint, request_port))
+            self.request_port = int(bound.rpartition(":")[2]) if bound.startswith("tcp") else None
+            self._open = stack.pop_all()
 
     def send(self, frames: tuple[bytes, bytes]) -> None:
         """Queue a message for everyone who is subscribed to its topic now."""
@@ -77,5 +77,20 @@ class Publisher:
 
     def close(self) -> None:
         """Deliver what is queued, waiting a few seconds at most for a stalled subscriber."""
-        self._socket.close()
-        self._context.term()
+        self._open.close()
+
+
+def _bind(socket: Socket, endpoint: str) -> str:
+    try:
+        socket.bind(endpoint)
+    except zmq.ZMQError as error:
+        cause = f"Cannot publish on {endpoint}: {zmq.strerror(error.errno or 0)}."
+        if error.errno == zmq.EADDRINUSE:
+            raise CanvisionError(
+                f"{cause} Stop the program that holds it, or choose another port."
+            ) from error
+        raise ConfigError(
+            f"{cause} Give a numeric address of this machine, like {DEFAULT_ENDPOINT}, "
+            "or a path in a folder that you can write to."
+        ) from error
+    return socket.getsockopt_string(zmq.LAST_ENDPOINT)

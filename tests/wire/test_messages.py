@@ -13,6 +13,7 @@ from canvision_edge.wire.messages import parse
 DEFECT = {"box": [120, 64, 48, 32], "kind": "dent", "score": 3.5}
 OUTCOME = {"verdict": "reject", "reason": "defect", "score": 3.5}
 CAN = {"schema": 1, "station": "line-1", "run_id": "r", "seq": 17, "can_id": "c", "latency_ms": 9.5}
+CAN |= {"triggered_ms": 1000.5}
 DOCUMENTED = (
     CAN | OUTCOME | {"views": [OUTCOME | {"name": "side", "defects": [DEFECT], "detail": None}]}
 )
