@@ -5,22 +5,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from canvision_edge.core.rules import ViewRules
-from canvision_edge.devices import Camera, Trigger
+from canvision_edge.devices import Trigger
 from canvision_edge.service.log import Level, open_log
 from canvision_edge.service.signals import stop_on_signals
 from canvision_edge.station import Station, View
 from canvision_edge.station.config import LoopConfig
-from canvision_edge.vision.inspector import Inspector
-from canvision_edge.vision.model import load_model
+from canvision_edge.station.scorers import load_view
 from canvision_edge.vision.threads import use_one_thread
 from canvision_edge.wire import Publisher
 
-
-def load_view(name: str, camera: Camera, model: Path, rules: ViewRules | None = None) -> View:
-    """A view with a scorer of its own."""
-    inspector = Inspector(load_model(model), rules or ViewRules())
-    return View(name, camera, inspector, inspector.model.id, inspector.limit_proven)
+__all__ = ["load_view", "open_station"]
 
 
 @contextmanager

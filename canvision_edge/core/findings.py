@@ -31,11 +31,12 @@ class Reason(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Defect:
-    """One place that scores above the limit."""
+    """One place that scores above the limit. A calibrated camera gives its box's ``size_mm``."""
 
     box: Box
     kind: str
     score: float
+    size_mm: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True, slots=True)

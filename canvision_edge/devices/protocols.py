@@ -5,6 +5,9 @@ from typing import Protocol
 
 from canvision_edge.vision.arrays import Image
 
+HUNG_S = 10.0
+"""A device that has not returned from a call for this long needs a new process."""
+
 
 @dataclass(frozen=True, slots=True)
 class Arrival:
@@ -40,3 +43,14 @@ class Camera(Protocol):
         An ``ImageError`` rejects the can as ``bad_image``, and any other exception as
         ``camera_fault``. Either way the camera is asked again for the next can.
         """
+
+
+class Health(Protocol):
+    """The state of a camera that streams, also while no can comes. Neither member may block."""
+
+    @property
+    def fault(self) -> str | None:
+        """Why it has no pictures now, with the remedy."""
+
+    def is_hung(self) -> bool:
+        """Whether it is beyond its own repair."""

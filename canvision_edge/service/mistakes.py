@@ -34,6 +34,8 @@ def _follow(location: Iterable[int | str], schema: _Schema) -> tuple[str, _Schem
         else:
             key, parent = f"{key}.{step}", node
             node = node.get("properties", {}).get(step) or node.get("additionalProperties") or {}
+        if "anyOf" in node:  # an optional key
+            node = node["anyOf"][0] | {name: node[name] for name in node if name != "anyOf"}
         if "$ref" in node:
             node = schema["$defs"][node["$ref"].rpartition("/")[2]] | node
             del node["$ref"]

@@ -21,7 +21,10 @@ class Settings(BaseModel):
 
 
 def _locate(path: Path, info: ValidationInfo) -> Path:
-    found = Path(info.context or "", os.path.expanduser(path))  # noqa: PTH111 - never raises
+    return Path(info.context or "", os.path.expanduser(path))  # noqa: PTH111 - never raises
+
+
+def _check_exists(found: Path) -> Path:
     if not os.path.exists(found):  # noqa: PTH110 - never raises
         raise ValueError(
             f"cannot find {found}. Give a full path, or one from this file's folder, with / "
@@ -30,8 +33,10 @@ def _locate(path: Path, info: ValidationInfo) -> Path:
     return found
 
 
-ExistingPath = Annotated[Path, AfterValidator(_locate)]
+LocalPath = Annotated[Path, AfterValidator(_locate)]
 """A file or folder. A relative path starts from the folder of the configuration file."""
+
+ExistingPath = Annotated[LocalPath, AfterValidator(_check_exists)]
 
 
 def load_settings(path: Path, model: type[_Model]) -> _Model:

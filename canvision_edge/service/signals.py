@@ -1,6 +1,8 @@
-"""Turn SIGTERM and SIGINT into a request to stop."""
+"""Turn SIGTERM and SIGINT into a request to stop, and SIGHUP into one to reload."""
 
+import queue
 import signal
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -12,3 +14,21 @@ def stop_on_signals(stop: Callable[[], None]) -> Iterator[None]:
         for number in (signal.SIGTERM, signal.SIGINT):
             restore.callback(signal.signal, number, signal.signal(number, lambda *_: stop()))
         yield
+
+
+@contextmanager
+def reload_on_hangup(reload: Callable[[], None]) -> Iterator[None]:
+    """Call ``reload`` on a thread of its own after SIGHUP, one call at a time."""
+    asked: queue.SimpleQueue[bool] = queue.SimpleQueue()  # its put is safe in a signal handler
+
+    def serve() -> None:
+        while asked.get():
+            reload()
+
+    threading.Thread(target=serve, name="reload", daemon=True).start()
+    before = signal.signal(signal.SIGHUP, lambda *_: asked.put(item=True))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGHUP, before)
+        asked.put(item=False)

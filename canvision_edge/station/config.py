@@ -1,16 +1,31 @@
 """The station's configuration file. A description completes "Add …" when its key is missing."""
 
 import re
+from collections.abc import Mapping
+from itertools import combinations
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, NonNegativeInt, ValidationInfo, field_validator
 
 from canvision_edge.core.rules import ViewRules
+from canvision_edge.devices.config import (
+    LineConfig,
+    LiveConfig,
+    PhotoEyeConfig,
+    PiConfig,
+    PictureConfig,
+    SimulatedEyeConfig,
+    SimulatedPiConfig,
+    UsbConfig,
+    VideoConfig,
+)
 from canvision_edge.devices.timer import CansPerMinute
 from canvision_edge.service.log import Level
-from canvision_edge.service.settings import ExistingPath, Settings
+from canvision_edge.service.settings import ExistingPath, LocalPath, Settings
 from canvision_edge.wire import DEFAULT_ENDPOINT, Endpoint
 from canvision_edge.wire.endpoints import is_local
+
+_VIEWS = "a table for each view, like [views.side]"
 
 
 def _check_view_name(name: str) -> str:
@@ -57,15 +72,24 @@ class SimulationConfig(Settings):
     defective_share: float = Field(default=0.25, ge=0, le=1)
     printed: bool = False
     seed: NonNegativeInt = 0
+    pitch_mm: float = Field(default=300, ge=75, le=10_000)
+    light: float = Field(default=1, gt=0, le=100)
+    flicker: float = Field(default=0, ge=0, le=1)
 
 
-class ViewConfig(ViewRules):
-    """One camera, the model that scores it, and how strictly."""
+class PlannedView(ViewRules):
+    """One camera, where its model will be, and how strictly it is judged."""
+
+    model: LocalPath = Field(description="the path that its model will have")
+    camera: (
+        PiConfig | UsbConfig | VideoConfig | FolderConfig | SimulatedConfig | SimulatedPiConfig
+    ) = Field(discriminator="type", description='a table like { type = "pi" }')
+
+
+class ViewConfig(PlannedView):
+    """A view whose model has been trained."""
 
     model: ExistingPath = Field(description="the path of a model made by `canvision-edge train`")
-    camera: FolderConfig | SimulatedConfig = Field(
-        discriminator="type", description='a table with type = "folder" or "simulated"'
-    )
 
 
 class LoopConfig(Settings):
@@ -76,21 +100,37 @@ class LoopConfig(Settings):
     queue_cans: int = Field(default=64, ge=1, le=1000)
 
 
-class StationConfig(LoopConfig):
-    """The whole file."""
+class RigConfig(LoopConfig):
+    """The whole file, while its models may be still to come."""
 
     keys: ExistingPath | None = None
     allow_unencrypted: bool = False
     publish: Endpoint = DEFAULT_ENDPOINT
     request_port: int | None = Field(default=None, ge=1, le=65535)
     log_level: Level = "info"
-    trigger: TimerConfig | PlcConfig = Field(
-        discriminator="type", description='a [trigger] table with type = "timer" or "plc"'
+    calibration: LocalPath = Field(default="station.cvcal", validate_default=True)
+    line: LineConfig | None = None
+    trigger: TimerConfig | PlcConfig | PhotoEyeConfig | PictureConfig | SimulatedEyeConfig = Field(
+        discriminator="type", description='a [trigger] table with a type, like "photo_eye"'
     )
-    views: dict[ViewName, ViewConfig] = Field(
-        description="a table for each view, like [views.side]"
-    )
+    views: Mapping[ViewName, PlannedView] = Field(description=_VIEWS)
     simulation: SimulationConfig = SimulationConfig()
+
+    @property
+    def live(self) -> dict[str, LiveConfig]:
+        """The cameras that stream, by view."""
+        return _live(self.views)
+
+    @property
+    def eye(self) -> PhotoEyeConfig | SimulatedEyeConfig | None:
+        """The trigger, if it is a photo-eye."""
+        trigger = self.trigger
+        return trigger if isinstance(trigger, PhotoEyeConfig | SimulatedEyeConfig) else None
+
+    @property
+    def is_simulated(self) -> bool:
+        """Whether its cameras are those of the simulated rig."""
+        return any(view.camera.type == "simulated_pi" for view in self.views.values())
 
     @field_validator("publish")
     @classmethod
@@ -105,7 +145,42 @@ class StationConfig(LoopConfig):
 
     @field_validator("views")
     @classmethod
-    def _has_a_view(cls, views: dict[str, ViewConfig]) -> dict[str, ViewConfig]:
+    def _fit_together(
+        cls, views: Mapping[str, PlannedView], info: ValidationInfo
+    ) -> Mapping[str, PlannedView]:
         if not views:
-            raise ValueError("empty. Add a table for each view, like [views.side]")
+            raise ValueError(f"empty. Add {_VIEWS}")
+        live, trigger = _live(views), info.data.get("trigger")
+        for (name, camera), (other_name, other) in combinations(live.items(), 2):
+            if camera.device == other.device and not camera.same_settings(other):
+                raise ValueError(
+                    f"{name} and {other_name} share the {camera.device}, so only their area, "
+                    "after_ms and travel may differ"
+                )
+        if isinstance(trigger, PictureConfig) and (
+            trigger.view not in live or getattr(live[trigger.view], "trigger_pulse_us", None)
+        ):
+            raise ValueError(
+                f'the trigger watches "{trigger.view}". Set trigger.view to a view whose camera '
+                "streams without a hardware trigger"
+            )
+        types = {view.camera.type for view in views.values()} | {trigger and trigger.type}
+        if types & {"simulated_pi", "simulated_eye"} and (
+            types & {"pi", "photo_eye"} or "simulated_pi" not in types
+        ):
+            raise ValueError(
+                'the simulated rig needs "simulated_pi" cameras, and does not mix with "pi" or '
+                '"photo_eye"'
+            )
         return views
+
+
+class StationConfig(RigConfig):
+    """The whole file, ready to run."""
+
+    views: Mapping[ViewName, ViewConfig] = Field(description=_VIEWS)
+
+
+def _live(views: Mapping[str, PlannedView]) -> dict[str, LiveConfig]:
+    cameras = {name: view.camera for name, view in views.items()}
+    return {name: camera for name, camera in cameras.items() if isinstance(camera, LiveConfig)}

@@ -1,5 +1,6 @@
 """The trigger's thread: give each can its deadline, its place in line, and to the views."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -7,6 +8,7 @@ from collections.abc import Callable, Sequence
 
 from canvision_edge.core import Reason
 from canvision_edge.devices import Arrival, Trigger
+from canvision_edge.devices.protocols import HUNG_S
 from canvision_edge.station.can import CanInFlight, unjudged
 from canvision_edge.station.view import ViewWorker
 
@@ -41,6 +43,7 @@ class Intake(threading.Thread):
         self._count = count
         self._wake = wake
         self._closed = False
+        self._polled_s = math.inf
         self.cans: deque[CanInFlight] = deque()
         self.finished = False
         self.error: Exception | None = None
@@ -49,11 +52,16 @@ class Intake(threading.Thread):
         """Ask the trigger for no more cans."""
         self._closed = True
 
+    def is_hung(self) -> bool:
+        """Whether the trigger is stuck in a call that will not return."""
+        return not self.finished and time.monotonic() - self._polled_s > HUNG_S
+
     def run(self) -> None:
         """Admit every can that the trigger reports."""
         admitted = 0
         try:
             while not self._closed and admitted != self._count:
+                self._polled_s = time.monotonic()
                 if len(self.cans) >= MOST_CANS_IN_FLIGHT:
                     time.sleep(_FULL_WAIT_S)
                 elif (arrival := self._trigger.wait(_TRIGGER_WAIT_S)) is not None:

@@ -11,12 +11,14 @@ from contextlib import suppress
 
 from canvision_edge.core import CanvisionError, Reason
 from canvision_edge.devices import Trigger
+from canvision_edge.devices.photo_eye import PhotoEyeTrigger
 from canvision_edge.service.log import Log
 from canvision_edge.station.can import CanInFlight
 from canvision_edge.station.config import LoopConfig
 from canvision_edge.station.intake import Intake
 from canvision_edge.station.plc import PlcTrigger
 from canvision_edge.station.reporter import Reporter
+from canvision_edge.station.supervision import Supervision
 from canvision_edge.station.view import View, ViewWorker
 from canvision_edge.wire import Fault, Publisher, State
 
@@ -34,6 +36,10 @@ class Station:
         log: Must never block.
         config: The station's name, deadline and queue length.
         count: Stop after this many cans.
+
+    Attributes:
+        log: As given.
+        supervision: Its voice towards systemd.
     """
 
     def __init__(
@@ -49,6 +55,9 @@ class Station:
         if not views or len({view.name for view in views}) != len(views):
             raise ValueError("A station needs one or more views, with different names.")
         self._publisher = publisher
+        self._eye = trigger if isinstance(trigger, PhotoEyeTrigger) else None
+        self.log = log
+        self.supervision = Supervision()
         fire = trigger.fire if isinstance(trigger, PlcTrigger) else None
         self._reporter = Reporter(publisher, views, config, log, fire)
         self._workers = [ViewWorker(view, config, log, self._on_result) for view in views]
@@ -80,8 +89,9 @@ class Station:
         try:
             while not self._is_done():
                 self._step()
-            self._reporter.status(State.STOPPED, self._faults())
+            self._report(State.STOPPED, self._faults())
         finally:
+            self.supervision.stopping()
             self._end_threads()
         if (error := self._intake.error) is not None:
             raise CanvisionError(
@@ -95,13 +105,22 @@ class Station:
             self._stop_asked_s = time.monotonic()
         self._wake()
 
+    def replace_views(self, views: Sequence[View]) -> None:
+        """Judge with these from now on. Safe in any thread. Names and cameras must not change."""
+        by_name = {view.name: view for view in views}
+        for worker in self._workers:
+            worker.view = by_name[worker.view.name]
+        self._reporter.describe(views)
+
     def _step(self) -> None:
         """Publish the oldest can if it is ready. Otherwise sleep until something may be due."""
         faults = self._faults()
         if self._stop_asked_s is not None:
-            self._reporter.status(State.STOPPING, faults)
+            self._report(State.STOPPING, faults)
         else:
-            self._reporter.status(State.FAULT if faults else State.RUNNING, faults)
+            self._report(State.FAULT if faults else State.RUNNING, faults)
+        hung = self._intake.is_hung() or any(worker.is_hung() for worker in self._workers)
+        self.supervision.step(faults, hung=hung)
         now_ns, due_ns = time.monotonic_ns(), self._reporter.next_heartbeat_ns
         if self._intake.cans:
             can = self._intake.cans[0]
@@ -111,6 +130,9 @@ class Station:
                 return
             due_ns = min(due_ns, can.deadline_ns)
         self._asleep.acquire(timeout=max(due_ns - now_ns, 0) / 1e9)
+
+    def _report(self, state: State, faults: Sequence[Fault]) -> None:
+        self._reporter.status(state, faults, self._eye.lost_edges if self._eye else 0)
 
     def _is_done(self) -> bool:
         asked_s = self._stop_asked_s

@@ -36,15 +36,20 @@ class Reporter:
         self._publisher = publisher
         self._config = config
         self._log = log
-        self._models = {view.name: view.model_id for view in views}
-        self._unproven = tuple(view.name for view in views if not view.limit_proven)
+        self.describe(views)
         self._run_id = uuid.uuid4().hex[:16]
-        self._seq = 0
+        self._seq = self._lost_edges = 0
+        self._faults: Sequence[Fault] = ()
         self._rejects: Counter[Reason] = Counter()
         self._state: State | None = None
         self._takes_triggers = fire is not None
         self.next_heartbeat_ns = 0
         self.responder = Responder(publisher.requests, config.station, self._run_id, fire)
+
+    def describe(self, views: Sequence[View]) -> None:
+        """Name these views' models from now on. Any thread may call it."""
+        self._models = {view.name: view.model_id for view in views}
+        self._unproven = tuple(view.name for view in views if not view.limit_proven)
 
     def introduce(self) -> None:
         """Log what is about to run."""
@@ -87,11 +92,16 @@ class Reporter:
             detail=deciding.detail,
         )
 
-    def status(self, state: State, faults: Sequence[Fault]) -> None:
+    def status(self, state: State, faults: Sequence[Fault], lost_edges: int = 0) -> None:
         """Publish a heartbeat, if one is due or the state has changed."""
         now_ns = time.monotonic_ns()
         if state is self._state and now_ns < self.next_heartbeat_ns:
             return
+        if lost_edges != self._lost_edges:
+            self._lost_edges = lost_edges
+            self._log.error(
+                "the photo-eye lost edges, so cans may have no verdict", lost=lost_edges
+            )
         rejected = self._rejects.total()
         heartbeat = Heartbeat(
             station=self._config.station,
@@ -105,13 +115,14 @@ class Reporter:
             faults=tuple(faults),
             request_port=self._publisher.request_port,
             takes_triggers=self._takes_triggers,
+            lost_edges=lost_edges,
         )
         self._publisher.read_subscriptions()
         self._publisher.send(heartbeat.frames())
-        if state is not self._state:
+        if state is not self._state or faults != self._faults:
             say = self._log.error if faults else self._log.info
             say(state.value, **heartbeat.model_dump(mode="json", include={"counts", "faults"}))
-        self._state = state
+        self._state, self._faults = state, faults
         self.next_heartbeat_ns = now_ns + _HEARTBEAT_NS
 
     def _compose(self, can: CanInFlight, views: Sequence[ViewVerdict]) -> CanVerdict:

@@ -11,6 +11,7 @@ from typing import Protocol
 
 from canvision_edge.core import CanvisionError, Finding, ImageError, Reason
 from canvision_edge.devices import Camera
+from canvision_edge.devices.protocols import HUNG_S, Health
 from canvision_edge.service.log import Log
 from canvision_edge.station.can import CanInFlight, unjudged
 from canvision_edge.station.config import LoopConfig
@@ -30,13 +31,14 @@ class Scorer(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class View:
-    """A camera and what judges its pictures. The heartbeat reports the last two fields."""
+    """A camera and what judges its pictures. The heartbeat reports the last three fields."""
 
     name: str
     camera: Camera
     scorer: Scorer
     model_id: str
     limit_proven: bool
+    health: Health | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +104,15 @@ class ViewWorker(threading.Thread):
 
     def fault(self) -> Fault | None:
         """What is wrong now. A failure stands until the next can is scored."""
+        if (health := self.view.health) and (detail := health.fault):
+            return Fault(view=self.view.name, reason=Reason.CAMERA_FAULT, detail=detail)
         return self._stuck(self._config.deadline_ms) or self._failure
+
+    def is_hung(self) -> bool:
+        """Whether the camera or the scorer is stuck in a call that will not return."""
+        if (health := self.view.health) and health.is_hung():
+            return True
+        return self._stuck(self._config.deadline_ms + 1000 * HUNG_S) is not None
 
     def run(self) -> None:
         """Judge each can whose deadline has not passed."""
@@ -125,7 +135,10 @@ class ViewWorker(threading.Thread):
         start_ns = time.monotonic_ns()
         self._step = _Step(is_capture=True, since_ns=start_ns)
         frame = self.view.camera.capture(can.arrival, can.deadline_ns)
-        self._step = _Step(is_capture=False, since_ns=time.monotonic_ns())
+        captured_ns = time.monotonic_ns()
+        self._step = _Step(is_capture=False, since_ns=captured_ns)
+        if self.view.health:  # waiting for a stream's frame holds up no later can
+            start_ns = captured_ns
         result = ViewVerdict.of(self.view.name, self.view.scorer.inspect(frame))
         with self._changed:
             self._recent_ns.append(time.monotonic_ns() - start_ns)
@@ -143,7 +156,8 @@ class ViewWorker(threading.Thread):
             traceback.clear_frames(error.__traceback__)  # or a queued log line keeps the image
             self._log.error("view failed", exc_info=error)
         result = unjudged(self.view.name, reason, detail)
-        self._failure = Fault(view=self.view.name, reason=reason, detail=result.detail or "")
+        if not (in_camera and self.view.health):  # a stream says for itself when it has recovered
+            self._failure = Fault(view=self.view.name, reason=reason, detail=result.detail or "")
         return result
 
     def _stuck(self, for_ms: float) -> Fault | None:

@@ -7,11 +7,13 @@ verdict, so the same frames can answer a request for one that was missed.
 import time
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from canvision_edge.core import Defect, Finding, Reason, Verdict
+
+_ClockMs = Annotated[float, Field(ge=-1e15, le=1e15)]
 
 
 def clock_ms(at_ns: int | None = None) -> float:
@@ -87,7 +89,7 @@ class CanVerdict(_Outcome, Message):
 
     can_id: str
     latency_ms: float
-    triggered_ms: float | None = None
+    triggered_ms: _ClockMs | None = None
     views: tuple[ViewVerdict, ...]
 
 
@@ -130,6 +132,7 @@ class Heartbeat(Message):
     faults: tuple[Fault, ...]
     request_port: int | None = Field(default=None, ge=1, le=65535)
     takes_triggers: bool = False
+    lost_edges: int = 0
 
 
 class Refusal(StrEnum):
@@ -149,7 +152,7 @@ class Answer(Message):
     topic = b"answer"
 
     token: int
-    clock_ms: float
+    clock_ms: _ClockMs
     refused: Refusal | None
 
 

@@ -10,7 +10,7 @@ from canvision_edge.core import Defect, Finding, Reason
 from canvision_edge.wire import CanVerdict, ViewVerdict
 from canvision_edge.wire.messages import parse
 
-DEFECT = {"box": [120, 64, 48, 32], "kind": "dent", "score": 3.5}
+DEFECT = {"box": [120, 64, 48, 32], "kind": "dent", "score": 3.5, "size_mm": [6.0, 4.0]}
 OUTCOME = {"verdict": "reject", "reason": "defect", "score": 3.5}
 CAN = {"schema": 1, "station": "line-1", "run_id": "r", "seq": 17, "can_id": "c", "latency_ms": 9.5}
 CAN |= {"triggered_ms": 1000.5}
@@ -21,7 +21,7 @@ DOCUMENTED = (
 
 def test_verdict_has_the_documented_shape():
     """NumPy's numbers are sent as plain ones."""
-    defect = Defect(tuple(np.array([120, 64, 48, 32])), "dent", np.float32(3.5))
+    defect = Defect(tuple(np.array([120, 64, 48, 32])), "dent", np.float32(3.5), (6.0, 4.0))
     view = ViewVerdict.of("side", Finding(Reason.DEFECT, np.float32(3.5), (defect,)))
     topic, body = CanVerdict(**CAN, **OUTCOME, views=(view,)).frames()
     assert (topic, json.loads(body)) == (b"verdict", DOCUMENTED)

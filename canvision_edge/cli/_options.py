@@ -1,0 +1,33 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from canvision_edge.core import ConfigError
+
+INSTALLED_CONFIG = Path("/etc/canvision-edge/station.toml")
+
+
+def _or_installed(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path:
+    if path is None and not INSTALLED_CONFIG.exists():
+        raise ConfigError(
+            f"No camera is set up here: {INSTALLED_CONFIG} is missing. On a Raspberry Pi, run "
+            "systemd/install.sh. Otherwise give --config FILE; config/rig.toml, in the checkout, "
+            "has simulated cameras."
+        )
+    return path or INSTALLED_CONFIG
+
+
+def station_file(*, must_exist: bool = True) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """``--config``, as ``path``. Without ``must_exist`` it is None unless given."""
+    return click.option(
+        "--config",
+        "path",
+        type=click.Path(path_type=Path, readable=False),
+        callback=_or_installed if must_exist else None,
+        metavar="FILE",
+        help=f"The station's TOML file, if not {INSTALLED_CONFIG}.",
+    )

@@ -1,0 +1,71 @@
+"""Loads a view's model, holds it to the calibration, and adds millimetres to what it finds."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from canvision_edge.core import Finding, ModelError
+from canvision_edge.core.rules import ViewRules
+from canvision_edge.devices import Camera
+from canvision_edge.devices.calibration import Conditions, ViewCalibration
+from canvision_edge.devices.live import LiveCamera
+from canvision_edge.station.view import Scorer, View
+from canvision_edge.vision.arrays import Image
+from canvision_edge.vision.inspector import Inspector
+from canvision_edge.vision.model import Model, load_model
+
+RECORD = "calibration"
+"""The key in ``Model.training`` of the conditions under which its photos were captured."""
+
+
+@dataclass(frozen=True, slots=True)
+class _InMillimetres:
+    scorer: Scorer
+    mm_per_px: float
+
+    def inspect(self, image: Image) -> Finding:
+        finding = self.scorer.inspect(image)
+        defects = (
+            replace(defect, size_mm=(self._mm(defect.box[2]), self._mm(defect.box[3])))
+            for defect in finding.defects
+        )
+        return replace(finding, defects=tuple(defects))
+
+    def _mm(self, length_px: int) -> float:
+        return round(length_px * self.mm_per_px, 1)
+
+
+def load_view(
+    name: str,
+    camera: Camera,
+    model: Path,
+    rules: ViewRules | None = None,
+    calibration: ViewCalibration | None = None,
+) -> View:
+    """A view with a scorer of its own.
+
+    Raises:
+        ModelError: The model cannot be loaded, or was trained on other pictures than these.
+    """
+    inspector = Inspector(load_model(model), rules or ViewRules())
+    scorer = _InMillimetres(inspector, calibration.mm_per_px) if calibration else inspector
+    stream = camera.stream if isinstance(camera, LiveCamera) else None
+    if stream and (changes := _changes(inspector.model, name, calibration)):
+        raise ModelError(
+            f"The model {model} was trained under another calibration: {'; '.join(changes)}. "
+            "Restore that calibration, or capture and train again."
+        )
+    return View(name, camera, scorer, inspector.model.id, inspector.limit_proven, stream)
+
+
+def _changes(model: Model, view: str, calibration: ViewCalibration | None) -> list[str]:
+    if RECORD not in model.training:
+        return []
+    if calibration is None:
+        return ["there is none now"]
+    try:
+        trained = Conditions.model_validate(model.training[RECORD])
+    except ValidationError:
+        return ["this release cannot read its record"]
+    return calibration.conditions(view).changes_from(trained)
