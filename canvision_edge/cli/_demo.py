@@ -11,12 +11,13 @@ from rich.console import Console
 
 import canvision_edge
 from canvision_edge.cli._daemon import load_view, open_station
+from canvision_edge.cli._demo_gate import GateDemo
 from canvision_edge.cli._scoreboard import Scoreboard
 from canvision_edge.core import Finding, ModelError
 from canvision_edge.devices.timer import TimerTrigger
 from canvision_edge.simulation.cans import VIEWS
 from canvision_edge.simulation.line import Belt, SimulatedCamera
-from canvision_edge.station import Station
+from canvision_edge.station import Station, View
 from canvision_edge.station.config import LoopConfig, SimulationConfig
 from canvision_edge.vision.drawing import annotate, save_picture
 from canvision_edge.wire import ANY_LOOPBACK_PORT, CanVerdict, Heartbeat, Listener, State
@@ -35,15 +36,15 @@ def demo_model(view: str) -> Path:
     raise ModelError(f"The demo's model {name} is missing. Install canvision-edge again.")
 
 
+def run_gate_demo(*, count: int, rate: float, seed: int, fault: str | None) -> None:
+    """Show what an ejector does with each can."""
+    console, belt, _, views = _prepare(count, seed)
+    GateDemo(console, belt, count=count, rate=rate, fault=fault).run(views)
+
+
 def run_demo(*, count: int, rate: float, seed: int, picture: Path | None) -> None:
     """Show each verdict as it arrives, and then the totals."""
-    console = Console(highlight=False, markup=False, soft_wrap=True)
-    console.print("These cans are simulated, and the demo's models are not for real cans.")
-    different = min(count, _MOST_DIFFERENT_CANS)
-    with console.status(f"Rendering {different} cans"):
-        belt = Belt(SimulationConfig(cans=different, seed=seed))
-        cameras = {name: belt.camera(name) for name in VIEWS}
-        views = [load_view(name, camera, demo_model(name)) for name, camera in cameras.items()]
+    console, belt, cameras, views = _prepare(count, seed)
     board = Scoreboard(console, belt)
     with open_station(
         TimerTrigger(rate),
@@ -62,6 +63,17 @@ def run_demo(*, count: int, rate: float, seed: int, picture: Path | None) -> Non
         console.print(f"Saved can {board.worst.seq} as {picture}.")
     elif picture:
         console.print("No can was scored, so there is no picture to save.")
+
+
+def _prepare(count: int, seed: int) -> tuple[Console, Belt, dict[str, SimulatedCamera], list[View]]:
+    console = Console(highlight=False, markup=False, soft_wrap=True)
+    console.print("These cans are simulated, and the demo's models are not for real cans.")
+    different = min(count, _MOST_DIFFERENT_CANS)
+    with console.status(f"Rendering {different} cans"):
+        belt = Belt(SimulationConfig(cans=different, seed=seed))
+        cameras = {name: belt.camera(name) for name in VIEWS}
+        views = [load_view(name, camera, demo_model(name)) for name, camera in cameras.items()]
+    return console, belt, cameras, views
 
 
 def _follow(station: Station, endpoint: str, show: Callable[[CanVerdict], None]) -> None:

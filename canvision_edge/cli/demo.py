@@ -15,14 +15,31 @@ import click
     metavar="PICTURE",
     help="Save both views of the worst can, with its defects drawn on, as PNG or JPEG.",
 )
-def command(*, count: int, rate: float, seed: int, save: Path | None) -> None:
+@click.option("--gate", is_flag=True, help="Show an ejector at work on a simulated belt.")
+@click.option(
+    "--fault",
+    type=click.Choice(["camera", "photo-eye", "touching"]),
+    help="Show the gate, and make this go wrong for a few cans.",
+)
+def command(
+    *, count: int, rate: float, seed: int, save: Path | None, gate: bool, fault: str | None
+) -> None:
     """Run the daemon on simulated cans, and compare its verdicts with the truth."""
     from canvision_edge.cli._checked import checked
-    from canvision_edge.cli._demo import run_demo
+    from canvision_edge.cli._demo import run_demo, run_gate_demo
     from canvision_edge.devices.timer import CansPerMinute
 
     if save and (save.suffix.lower() not in {".png", ".jpg", ".jpeg"} or not save.parent.is_dir()):
         raise click.BadParameter(
             f"{save} should end in .png or .jpg, in a folder that exists.", param_hint="--save"
         )
-    run_demo(count=count, rate=checked("--rate", rate, CansPerMinute), seed=seed, picture=save)
+    rate = checked("--rate", rate, CansPerMinute)
+    if not (gate or fault):
+        run_demo(count=count, rate=rate, seed=seed, picture=save)
+    elif save or not 30 <= rate <= 6000 or count > 100_000:
+        raise click.UsageError(
+            "With --gate or --fault, give a --rate from 30 to 6000, a --count up to 100000, "
+            "and no --save."
+        )
+    else:
+        run_gate_demo(count=count, rate=rate, seed=seed, fault=fault)

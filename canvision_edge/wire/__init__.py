@@ -11,7 +11,9 @@ from canvision_edge.wire.messages import (
     State,
     ViewVerdict,
 )
+from canvision_edge.wire.outcome import Lapse, Outcome, Status
 from canvision_edge.wire.publisher import Publisher
+from canvision_edge.wire.subscriber import Subscriber
 
 __all__ = [
     "ANY_LOOPBACK_PORT",
@@ -21,9 +23,13 @@ __all__ = [
     "Endpoint",
     "Fault",
     "Heartbeat",
+    "Lapse",
     "Listener",
     "Message",
+    "Outcome",
     "Publisher",
     "State",
+    "Status",
+    "Subscriber",
     "ViewVerdict",
 ]

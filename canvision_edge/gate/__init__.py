@@ -1,0 +1,1 @@
+"""From verdicts to a PLC or an ejector. Loads no vision library."""
