@@ -27,10 +27,12 @@ class Assembly:
         ConfigError: The calibration, or a folder that the file names, cannot be used.
     """
 
-    def __init__(self, path: Path, config: RigConfig, *, keep_s: float = 0) -> None:
+    def __init__(
+        self, path: Path, config: RigConfig, hardware: Hardware | None = None, *, keep_s: float = 0
+    ) -> None:
         self._path = path
         self.calibration = read_calibration(config)
-        self.rig = Rig(choose_hardware(config), self.calibration, keep_s=keep_s)
+        self.rig = Rig(hardware or choose_hardware(config), self.calibration, keep_s=keep_s)
         self.cameras: dict[str, Camera] = {}
         for name, view in config.views.items():
             with self._blaming(f"views.{name}.camera"):

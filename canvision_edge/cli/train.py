@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -51,7 +52,7 @@ def command(
 ) -> None:
     """Train a model for one view from a folder of photos.
 
-    It learns from what DATA holds: marked defects, photos labelled as a whole, or good photos alone.
+    It learns from what DATA holds: marked defects, photos labelled as a whole, or only good ones.
     """
     if missing := [name for name in _TRAINING_PACKAGES if not importlib.util.find_spec(name)]:
         raise CanvisionError(
@@ -62,9 +63,12 @@ def command(
     from canvision_edge.cli._progress import show_progress
     from canvision_edge.core.rules import DEFAULT_FALSE_REJECT_RATE
     from canvision_edge.datasets import read_dataset
+    from canvision_edge.datasets.files import find_files
+    from canvision_edge.devices.calibration import RECORD, captured_under
 
     rate = checked_rate(false_reject_rate) or DEFAULT_FALSE_REJECT_RATE
     dataset = read_dataset(data)
+    conditions = captured_under(find_files(data))
     _check_writable(out)
     for problem in (*dataset.warnings, *dataset.problems):
         click.echo(f"Warning: {click.format_filename(problem.message)}", err=True)
@@ -76,6 +80,8 @@ def command(
     options = Options(good_only, rate, seed, weights, smallest_defect_px, not whole_frame)
     with show_progress() as progress:
         model, report = train(samples, options, progress)
+    if conditions:
+        model = replace(model, training=model.training | {RECORD: conditions.model_dump()})
     save_model(model, out)
     if unused := len(dataset.samples) - len(samples):
         report["Read"].append(f"Not used: {unused} photos that are unlabelled or kept for testing.")

@@ -30,6 +30,9 @@ FORMAT_VERSION = 1
 CONDITIONS_FILE = "captured-under.cvcal"
 """Lies beside captured photos, and holds their ``Conditions``."""
 
+RECORD = "calibration"
+"""The key in ``Model.training`` of the conditions under which its photos were captured."""
+
 _GEOMETRY_TOLERANCE = 0.03
 _File = TypeVar("_File", bound="_Stored")
 

@@ -2,6 +2,8 @@
 
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from canvision_edge.core import CanvisionError
@@ -13,16 +15,28 @@ def write_atomically(path: Path, content: bytes) -> None:
     Raises:
         CanvisionError: It cannot be written. What was at ``path`` is still there.
     """
+    with _draft(path) as draft:
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+
+
+def check_writable(path: Path) -> None:
+    """Fail now as ``write_atomically`` would, and not after minutes of work."""
+    with _draft(path) as draft:
+        draft.touch()
+
+
+@contextmanager
+def _draft(path: Path) -> Iterator[Path]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".canvision-") as folder:
-            draft = Path(folder, "draft")
-            with draft.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
+            yield Path(folder, "draft")
     except OSError as error:
         raise CanvisionError(
-            f"Cannot write {path}: {error.strerror}. Choose a writable folder with free space."
+            f"Cannot write {path}: {error.strerror}. Choose a folder that this user may write, "
+            "with free space."
         ) from error

@@ -61,14 +61,14 @@ class Hardware:
         return False
 
 
-def read_calibration(config: RigConfig) -> dict[str, ViewCalibration]:
-    """That of each live view. Only USB cameras and videos may do without one.
+def read_calibration(config: RigConfig, *, required: bool = False) -> dict[str, ViewCalibration]:
+    """That of each live view. Unless ``required``, USB cameras and videos may do without one.
 
     Raises:
         ConfigError: It is missing, damaged, or made for other cameras.
     """
     needed = any(isinstance(camera, LibcameraConfig) for camera in config.live.values())
-    if not config.live or not (needed or config.calibration.exists()):
+    if not config.live or not (required or needed or config.calibration.exists()):
         return {}
     views = load(config.calibration, Calibration).views
     for name, camera in config.live.items():
@@ -94,6 +94,7 @@ class Rig:
     Attributes:
         cameras: By view.
         delay_ms: From the photo-eye to the first view.
+        after_ms: From there to each view.
     """
 
     def __init__(
@@ -109,11 +110,13 @@ class Rig:
         first_ms = min(delays.values(), default=0)
         set_ms = config.eye.delay_ms if config.eye else None
         self.delay_ms = first_ms if set_ms is None else set_ms
+        self.after_ms: dict[str, float] = {}
         self._streams: dict[str, Stream] = {}
         self.cameras: dict[str, LiveCamera] = {}
         for name, camera in config.live.items():
             view = calibration.get(name)
             after_ms = camera.after_ms or delays.get(name, first_ms) - first_ms
+            self.after_ms[name] = after_ms
             if after_ms >= config.deadline_ms:
                 raise ConfigError(
                     f"The view {name} is taken {after_ms:.0f} ms after the trigger, which is past "

@@ -8,15 +8,12 @@ from pydantic import ValidationError
 from canvision_edge.core import Finding, ModelError
 from canvision_edge.core.rules import ViewRules
 from canvision_edge.devices import Camera
-from canvision_edge.devices.calibration import Conditions, ViewCalibration
+from canvision_edge.devices.calibration import RECORD, Conditions, ViewCalibration
 from canvision_edge.devices.live import LiveCamera
 from canvision_edge.station.view import Scorer, View
 from canvision_edge.vision.arrays import Image
 from canvision_edge.vision.inspector import Inspector
 from canvision_edge.vision.model import Model, load_model
-
-RECORD = "calibration"
-"""The key in ``Model.training`` of the conditions under which its photos were captured."""
 
 
 @dataclass(frozen=True, slots=True)

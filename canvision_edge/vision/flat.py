@@ -16,7 +16,7 @@ def crop(image: Image, box: Box) -> Image:
     return image[y : y + height, x : x + width]
 
 
-def card_levels(card: Floats) -> Floats:
+def card_levels(card: Image) -> Floats:
     """The smoothed levels of a picture of a plain card, as (24, 32, 3) float32."""
     coarse = cv2.resize(card.astype(np.float32), _GRID, interpolation=cv2.INTER_AREA)
     return np.asarray(cv2.medianBlur(coarse, 3))

@@ -10,7 +10,7 @@ from canvision_edge.vision.arrays import Floats, Image
 
 _BRIGHTNESS_TOLERANCE = 0.15
 _COLOUR_TOLERANCE = 0.06
-_SHARPNESS_TOLERANCE = 0.25
+_SHARPNESS_TOLERANCE = 0.2
 
 
 def sharpness(image: Image | Floats) -> float:

@@ -1,0 +1,1 @@
+"""Setting a station up: ``calibrate``, ``capture`` and ``doctor``."""

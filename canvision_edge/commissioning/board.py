@@ -1,0 +1,95 @@
+"""``doctor``'s checks of the computer. They work even where the vision libraries crash it."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from canvision_edge.commissioning.rows import Row, judged
+
+PACKAGES = ("numpy", "cv2", "onnxruntime", "zmq")
+ROOT = Path("/")
+
+_REINSTALL = "Run systemd/install.sh again, or on another computer: pip install --upgrade ."
+_IMPORT = "import {0}; print(getattr({0}, '__version__', 'installed'))"
+_CAMERA_DEVICES = ("dev/video*", "dev/media*", "dev/v4l-subdev*", "dev/dma_heap/*")
+_LEAST_FREE_MB = 500
+_WARMEST_C = 75  # a Pi slows itself at 80
+_LOW_VOLTAGE, _SLOWED = 0x1_0001, 0xE_000E  # now, or since it was switched on
+
+
+def check_package(name: str) -> Row:
+    """Import a package in a child process, where a crash can be explained."""
+    child = _run(sys.executable, "-c", _IMPORT.format(name))
+    if child.returncode == 0:
+        return Row(name, child.stdout.strip())
+    if child.returncode < 0:
+        return Row(
+            name,
+            f"importing it kills Python: {signal.strsignal(-child.returncode)}",
+            "This build does not suit the processor, as onnxruntime 1.21.0 does not suit a Pi 4. "
+            f"{_REINSTALL}",
+        )
+    cause = child.stderr.strip().rpartition("\n")[2]
+    if cause.startswith("ValueError"):
+        return Row(name, cause, f"It was built for another NumPy than this one. {_REINSTALL}")
+    return Row(name, cause, _REINSTALL)
+
+
+def check_camera_access() -> Row:
+    """Whether this user may open what libcamera opens."""
+    devices = (path for pattern in _CAMERA_DEVICES for path in sorted(ROOT.glob(pattern)))
+    closed = [path for path in devices if not os.access(path, os.R_OK | os.W_OK)]
+    return judged(
+        "Camera permissions",
+        f"cannot open {closed[0]}" if closed else "no device is closed to this user",
+        "Run this as the service does, with `sudo -u canvision`, or join the group video.",
+        bad=bool(closed),
+    )
+
+
+def check_trigger_mode(*, wanted: bool) -> Iterator[Row]:
+    """Whether the Global Shutter camera's driver waits for pulses just when it should."""
+    switch = ROOT / "sys/module/imx296/parameters/trigger_mode"
+    is_on = switch.exists() and switch.read_text().strip() != "0"
+    if wanted or is_on:
+        yield judged(
+            "Hardware trigger",
+            "on" if is_on else "off",
+            f"Put `options imx296 trigger_mode={wanted:d}` in /etc/modprobe.d/imx296.conf and "
+            "restart the Pi, or change trigger_pulse_us to agree with it.",
+            bad=is_on != wanted,
+        )
+
+
+def check_board(folder: Path) -> Iterator[Row]:
+    """The disk that holds ``folder``, and the temperature and power, where they can be read."""
+    nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))  # noqa: PTH110
+    free_mb = shutil.disk_usage(nearest).free // 2**20
+    fix = "Move captured photos off this disk, or fit a larger one."
+    yield judged("Disk", f"{free_mb:,} MB free", fix, bad=free_mb < _LEAST_FREE_MB)
+    cool = "Fit a fan or the Active Cooler, and ventilate the cabinet."
+    if (sensor := ROOT / "sys/class/thermal/thermal_zone0/temp").exists():
+        celsius = int(sensor.read_text()) / 1000
+        yield judged("Temperature", f"{celsius:.0f} °C", cool, bad=celsius > _WARMEST_C)
+    else:
+        yield Row("Temperature", "not checked: there is no sensor")
+    if not (vcgencmd := shutil.which("vcgencmd")):
+        yield Row("Power", "not checked: there is no vcgencmd")
+        return
+    name, _, flags = _run(vcgencmd, "get_throttled").stdout.partition("=")
+    if name != "throttled":
+        yield Row("Power", "vcgencmd does not answer", "Run this with `sudo -u canvision`.")
+        return
+    low, slowed = (bool(int(flags, 16) & bits) for bits in (_LOW_VOLTAGE, _SLOWED))
+    fix = "Use a supply of 5.1 V and 5 A (3 A for a Pi 4), with a short, thick lead."
+    yield judged("Power", "the voltage has dropped" if low else "steady", fix, bad=low)
+    if slowed and not low:
+        yield Row("Throttling", "the processor has been slowed", cool)
+
+
+def _run(*command: str) -> "subprocess.CompletedProcess[str]":
+    return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)  # noqa: S603
