@@ -25,6 +25,7 @@ EYE_TO_CAMERAS_MM = 150
 _LEAD_IN_S = 0.7  # lets the cameras start
 _USUAL_SPEED_MM_S = 300
 _CARD_LEVEL = 200
+_UNEVEN, _GOLDEN = 0.1, 0.618034
 _DRAWS = 29  # this seed's jitter leaves the can near the middle of the frame
 
 
@@ -39,10 +40,10 @@ class _Window:
         self._px_per_mm = belt.px_per_mm
         self._cans = [shot.image.astype(np.int16) - belt.image for shot in shots]
 
-    def show(self, offsets_mm: dict[int, float]) -> Plane:
+    def show(self, offsets_mm: list[tuple[int, float]]) -> Plane:
         """The scene with each numbered can this far past the middle."""
         scene, width = self.belt.copy(), self.belt.shape[1]
-        for number, offset_mm in offsets_mm.items():
+        for number, offset_mm in offsets_mm:
             if abs(shift := round(offset_mm * self._px_per_mm)) < width:
                 left, right = max(shift, 0), min(width + shift, width)
                 scene[:, left:right] += self._cans[number][:, left - shift : right - shift]
@@ -94,8 +95,11 @@ class SimulatedRig(Hardware):
 
     def tripped_ns(self, number: int) -> int:
         """When the can that comes after ``number`` others trips the photo-eye."""
-        pitch_s = self.config.simulation.pitch_mm / self._speed_mm_s
-        return self._start() + round(1e9 * number * pitch_s)
+        return self._start() + round(1e9 * self._behind_mm(number) / self._speed_mm_s)
+
+    def _behind_mm(self, number: int) -> float:
+        """Spaced a little unevenly, or every can might meet its frame at the same place."""
+        return self.config.simulation.pitch_mm * (number + _UNEVEN * (number * _GOLDEN % 1))
 
     def _start(self) -> int:
         if self._start_ns is None:
@@ -110,12 +114,11 @@ class SimulatedRig(Hardware):
         if self._scene == "card":
             return np.full_like(window.belt, _CARD_LEVEL)
         if self._scene != "running":
-            return window.show({self._count: 0} if self._scene == "can" else {})
+            return window.show([(self._count, 0)] if self._scene == "can" else [])
         first_mm = (at_ns - self._start()) / 1e9 * self._speed_mm_s - EYE_TO_CAMERAS_MM
-        pitch_mm = self.config.simulation.pitch_mm
-        passed = int(first_mm // pitch_mm)
-        near = (number for number in (passed, passed + 1) if number >= 0)
-        return window.show({n % self._count: first_mm - n * pitch_mm for n in near})
+        passed = int(first_mm // self.config.simulation.pitch_mm)
+        near = range(max(passed - 1, 0), passed + 2)
+        return window.show([(n % self._count, first_mm - self._behind_mm(n)) for n in near])
 
 
 class _Eye:

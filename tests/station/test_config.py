@@ -13,6 +13,9 @@ cans_per_minute = 300
 model = "side.cvmodel"
 camera = { type = "folder", path = "photos" }
 """
+TIMER = 'type = "timer"\ncans_per_minute = 300'
+PI = LEAST.replace('"folder", path = "photos"', '"pi"')
+OTHER_VIEW = '[views.top]\nmodel = "side.cvmodel"\ncamera = { type = "pi", fps = 30 }'
 
 
 @pytest.fixture
@@ -75,6 +78,16 @@ def test_file_from_notepad(load):
         (LEAST + "ignore = [[1, 2, 3]]", "views.side.ignore[0]: should have 4 numbers"),
         (LEAST + "ignore = [1, 2, 3, 4]", "views.side.ignore[0]: should be a valid array"),
         (LEAST + "zones = [{ limt = 2 }]", 'zones[0].limt: unknown key. Did you mean "limit"?'),
+        (PI.replace("}", ", area = [1400, 0, 99, 99] }"), "camera.area: should be x, y, width"),
+        (PI.replace("}", ", area = [0, 0, 99] }"), "camera.area: should have 4 numbers"),
+        (PI + OTHER_VIEW, "views: side and top share the camera, so only their area"),
+        (PI.replace(TIMER, 'type = "picture"\nview = "top"'), 'the trigger watches "top"'),
+        (PI.replace(TIMER, 'type = "simulated_eye"'), "does not mix"),
+        (PI.replace(TIMER, 'type = "photo_eye"'), "trigger.pin: missing. Add the pin's GPIO"),
+        (
+            PI + "[line]\nbelt_speed = 3",
+            'line.belt_speed: unknown key. Did you mean "belt_speed_mm',
+        ),
         (LEAST + "false_reject_rate = 0.5", "false_reject_rate: should be less than or equal to"),
     ],
 )
