@@ -5,7 +5,8 @@
 A station in this process publishes, and each bridge runs in a process of its own. The time runs
 from just before publication, so it includes ZeroMQ. For Modbus it ends when a client that polls
 every 0.4 ms has read the result. For the ejector it ends when the verdict is in the hands of the
-loop that drives the pins, which are simulated.
+loop that drives the pins, which are simulated. Last, Modbus is measured again while one client
+floods it and another floods the station with requests.
 """
 
 import json
@@ -20,11 +21,12 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import click
 import numpy as np
+import zmq
 
 from canvision_edge.core import Finding
 from canvision_edge.devices.timer import TimerTrigger
@@ -37,10 +39,12 @@ from canvision_edge.simulation.wiring import ejector_config
 from canvision_edge.station import Station, View
 from canvision_edge.station.config import LoopConfig
 from canvision_edge.wire import ANY_LOOPBACK_PORT, Outcome, Publisher
+from canvision_edge.wire.endpoints import request_endpoint
 
 RATE = 1200
 WARM_UP_CANS = 40
 POLL_S = 0.0004
+MODBUS = ("127.0.0.77", 15020)
 Times = dict[int, int]  # by seq
 
 
@@ -58,11 +62,13 @@ class TimedPublisher(Publisher):
     def __init__(self) -> None:
         super().__init__(ANY_LOOPBACK_PORT)
         self.sent_ns: Times = {}
+        self.bodies: list[bytes] = []
 
     def send(self, frames: tuple[bytes, bytes]) -> None:
         """Note the time first."""
         if frames[0] == b"verdict":
             self.sent_ns[len(self.sent_ns) + 1] = time.monotonic_ns()
+            self.bodies.append(frames[1])
         super().send(frames)
 
 
@@ -81,12 +87,15 @@ def station() -> Iterator[TimedPublisher]:
 
 def through_modbus(endpoint: str, folder: Path, cans: int) -> Times:
     """Start the bridge, and be its PLC."""
-    (config := folder / "modbus.toml").write_text(f'subscribe = "{endpoint}"\nport = 0\n')
+    (config := folder / "modbus.toml").write_text(
+        f'subscribe = "{endpoint}"\nlisten = "{MODBUS[0]}"\nport = {MODBUS[1]}\n'
+    )
     command = [sys.executable, "-m", "canvision_edge", "modbus", f"--config={config}"]
     read_ns: Times = {}
     with subprocess.Popen(command, stderr=subprocess.PIPE) as bridge, socket.socket() as plc:
         try:
-            plc.connect(("127.0.0.1", json.loads(bridge.stderr.readline())["port"]))
+            bridge.stderr.readline()
+            plc.connect(MODBUS)
             control, count = Control.ENABLE, len(Report._fields)
             while cans not in read_ns:
                 fields = (0, 0, 13, 1, 23, REPORT_ADDRESS, count, 0, 1, 2, control)
@@ -125,29 +134,54 @@ def through_ejector(endpoint: str, folder: Path, cans: int) -> Times:
     return taken_ns
 
 
-def measure(name: str, bridge: Callable[[str, Path, int], Times], cans: int) -> None:
-    """Print one bridge's figures."""
+def flood(requests: str, seconds: float) -> None:
+    """Send the station junk, and the bridge thousands of reads at once, as fast as they take it."""
+    os.nice(19)  # a real flood comes from another machine, and takes none of this one's time
+    end_s = time.monotonic() + seconds
+    with zmq.Context() as context, context.socket(zmq.DEALER) as dealer:
+        dealer.linger = 0
+        dealer.connect(requests)
+        while time.monotonic() < end_s:
+            with suppress(zmq.Again):
+                for _ in range(10):
+                    dealer.send_multipart([b"resend", b"junk"], zmq.NOBLOCK)
+            with suppress(OSError), socket.create_connection(MODBUS, timeout=1) as client:
+                client.sendall(bytes.fromhex("0001 0000 0006 01 03 000a 000e") * 2000)
+                client.recv(1)
+
+
+def measure(
+    name: str, bridge: Callable[[str, Path, int], Times], seconds: int, *, flooded: bool = False
+) -> None:
+    """Print one bridge's figures, and the station's own latency meanwhile."""
+    cans = WARM_UP_CANS + seconds * RATE // 60
     with (
         tempfile.TemporaryDirectory() as folder,
-        multiprocessing.get_context("spawn").Pool(1) as other,
         station() as out,
+        multiprocessing.get_context("spawn").Pool(1 + flooded) as others,
     ):
-        done_ns = other.apply(bridge, (out.endpoint, Path(folder), WARM_UP_CANS + cans))
+        if flooded:
+            requests = request_endpoint(out.endpoint, out.request_port)
+            others.apply_async(flood, (requests, seconds + 10))
+        done_ns = others.apply(bridge, (out.endpoint, Path(folder), cans))
+    station_ms = [json.loads(body)["latency_ms"] for body in out.bodies[WARM_UP_CANS:]]
     added_ms = [(ns - out.sent_ns[seq]) / 1e6 for seq, ns in done_ns.items() if seq > WARM_UP_CANS]
     median, p99, longest = np.percentile(added_ms, [50, 99, 100])
     print(
         f"{name}: {len(added_ms)} cans, median {median:.2f} ms, p99 {p99:.2f} ms (goal under 2), "
-        f"longest {longest:.2f} ms"
+        f"longest {longest:.2f} ms; "
+        f"trigger to publication, p99 {np.percentile(station_ms, 99):.2f} ms"
     )
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})
-@click.option("--seconds", type=click.IntRange(min=1), default=35, help="For each bridge.")
+@click.option("--seconds", type=click.IntRange(min=1), default=28, help="For each bridge.")
 def main(seconds: int) -> None:
     """Print each figure beside its goal."""
     print(f"{platform.machine()}, {len(os.sched_getaffinity(0))} cores")
-    measure("Modbus", through_modbus, seconds * RATE // 60)
-    measure("Ejector", through_ejector, seconds * RATE // 60)
+    measure("Modbus", through_modbus, seconds)
+    measure("Ejector", through_ejector, seconds)
+    measure("Modbus, flooded", through_modbus, max(seconds // 2, 1), flooded=True)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The trigger and result handshakes with a PLC. Nothing here touches a socket or reads a clock."""
 
+import re
 from collections import deque
 from collections.abc import Sequence
 
@@ -123,7 +124,7 @@ class Handshake:
             reason, self._lost = Lapse.STALE, True
         name, defect = outcome.can_id or "", outcome.defect
         return (
-            *split(int(name) if name.isdecimal() and int(name) < 2**32 else 0),
+            *split(int(name) if re.fullmatch("[0-9]{1,10}", name) and int(name) < 2**32 else 0),
             int(reason is None),
             REASONS[reason],
             self._kinds.get(defect.kind, UNLISTED_KIND) if defect else 0,

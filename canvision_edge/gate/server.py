@@ -90,8 +90,8 @@ class Server(ModbusTcpServer):
         except OSError as error:
             raise CanvisionError(
                 f"Cannot listen on {self._config.listen}:{self._config.port}: {error.strerror}. "
-                "Set `listen` to an address of this machine, and `port` to a free one. A port below 1024 needs "
-                "the systemd unit."
+                "Set `listen` to an address of this machine, and `port` to a free one. "
+                "A port below 1024 needs the systemd unit."
             ) from error
         self.transport, self.is_listener = listener, True
         return int(listener.sockets[0].getsockname()[1])

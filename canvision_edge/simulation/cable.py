@@ -109,8 +109,7 @@ class Header(_End):
 
     def read(self, timeout_s: float) -> list[Edge]:
         """The edges since the last call."""
-        if timeout_s and not self._edges:
-            self._fill(timeout_s)
+        self._fill(0 if self._edges else timeout_s)
         edges, self._edges = self._edges, []
         self._levels.update((edge.name, edge.active) for edge in edges)
         return edges

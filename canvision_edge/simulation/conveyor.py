@@ -107,7 +107,7 @@ class Conveyor:
             start_ns = end_ns if now_ns - end_ns < 1.5 * step_ns else now_ns - step_ns
             end_ns = start_ns + step_ns
             has_moved = may_run and not self.is_stopped
-            decided = self._move(start_ns, end_ns) if has_moved else None
+            decided = self._move((start_ns + end_ns) // 2) if has_moved else None
             eye = self._is_blocked(0) if self.stuck_eye is None else self.stuck_eye
             sensor, can_left = self._is_blocked(SENSOR_STEPS), bool(decided and is_ejecting)
             self._controls.sense(
@@ -116,17 +116,17 @@ class Conveyor:
             if decided:
                 yield (*decided, is_ejecting)
 
-    def _move(self, start_ns: int, end_ns: int) -> tuple[int, int] | None:
+    def _move(self, at_ns: int) -> tuple[int, int] | None:
         self._position += 1
         front = self._position + _LEAD_STEPS
         if self.is_feeding and front >= self._next_front and self.fed < len(self._in_view_ns):
-            self._in_view_ns[self.fed] = start_ns
+            self._in_view_ns[self.fed] = at_ns
             self._cans.append((self.fed, front))
             self._next_front = front + CAN_STEPS + self.gap()
             self.fed += 1
         for number, front in self._cans:
             if self._position == front + SENSOR_STEPS:
-                self._at_sensor_ns[number] = (start_ns + end_ns) // 2
+                self._at_sensor_ns[number] = at_ns
         is_due = self._cans and self._position == self._cans[0][1] + DECISION_STEPS
         return self._cans.popleft() if is_due else None
 

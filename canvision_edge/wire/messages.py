@@ -36,6 +36,8 @@ class _Outcome(_Part):
     def _pass_is_proved(self) -> Self:
         if self.verdict is Verdict.PASS and (self.reason is not None or self.score is None):
             raise ValueError("a pass needs a score and no reason")
+        if self.verdict is Verdict.REJECT and self.reason is None:
+            raise ValueError("a reject needs a reason")
         return self
 
 

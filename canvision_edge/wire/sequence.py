@@ -13,6 +13,7 @@ from canvision_edge.wire.outcome import Lapse, Outcome, Status
 
 HEARTBEAT_SILENCE_NS = 1_500_000_000
 ANSWER_SILENCE_NS = 500_000_000
+_MOST_HELD = 4096  # for a caller that is slower than the line; older verdicts become missing
 _LOOK_BACK_CANS = 32  # on first contact: ZeroMQ loses what is sent while a subscriber joins
 _WORTH_ASKING_CANS = 256  # any further back is given up at once, to save the newest
 
@@ -23,7 +24,8 @@ class _Run:
     next_seq: int = 1
     newest_seq: int = 0
     joined_seq: int = 0  # cans up to here may be from before the subscriber's time
-    noticed: deque[tuple[int, int]] = field(default_factory=deque)  # newest_seq, and since when
+    # Each value that newest_seq has had, and since when.
+    noticed: deque[tuple[int, int]] = field(default_factory=lambda: deque(maxlen=_MOST_HELD))
     held: dict[int, CanVerdict] = field(default_factory=dict)
     offset: Offset | None = None
     heartbeat: Heartbeat | None = None
@@ -35,6 +37,7 @@ class _Run:
             self.noticed.append((message.seq, now_ns))
         if isinstance(message, CanVerdict) and message.seq >= self.next_seq:
             self.held.setdefault(message.seq, message)
+            self.held.pop(message.seq - _MOST_HELD, None)
 
     def waited_ns(self, now_ns: int) -> int:
         while self.noticed[0][0] < self.next_seq:
@@ -111,6 +114,7 @@ class Sequencer:
             run.next_seq += 1
             when = outcome.triggered_ns
             if outcome.seq > run.joined_seq or (when and when[1] >= self._opened_ns):
+                run.joined_seq = 0
                 return outcome
             self._skipped += 1
         return None

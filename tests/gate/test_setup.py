@@ -1,0 +1,62 @@
+"""The example files, the units and the demo."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from canvision_edge.cli import main
+
+ROOT = Path(__file__).parents[2]
+
+
+def check(bridge, path):
+    return CliRunner().invoke(main, [bridge, f"--config={path}", "--check"], catch_exceptions=False)
+
+
+def test_defaults_stay_on_loopback(tmp_path):
+    (tmp_path / "empty.toml").touch()
+    for path in (tmp_path / "empty.toml", ROOT / "config/modbus.toml"):
+        settings = json.loads(check("modbus", path).stdout)
+        assert (settings["listen"], settings["allow"]) == ("127.0.0.1", ["127.0.0.1"])
+
+
+@pytest.mark.parametrize(
+    ("bridge", "old", "new", "message"),
+    [
+        ("modbus", '["127.0.0.1"]', '["plc"]', 'allow[0]: "plc" should be like'),
+        ("modbus", 'listen = "127.0.0.1"', 'listen = "*"', "should be an IPv4 address"),
+        ("modbus", "= 256", "= 8", "buffered_results: should be greater than or equal to 64"),
+        ("modbus", "tcp://127.0.0.1", "tcp://*", "Give the station's address"),
+        ("ejector", "= 25 ", "= 40 ", "track.tolerance_mm: should be under half"),
+        ("ejector", "= 150", "= 50", "sensor_to_ejector_mm: should be at least"),
+        ("ejector", "= 2.0", "= 30", "Fit a finer encoder"),
+        ("ejector", "pin = 23", "pin = 5", "GPIO 5 is used twice"),
+        ("ejector", "health = ", "# ", "pins.health: missing. Add the watchdog relay"),
+        ("ejector", "# confirm = { pin", "confirm = { pn", "confirm.pn: unknown key. Did you mean"),
+    ],
+)
+def test_mistake_names_its_key_and_remedy(tmp_path, bridge, old, new, message):
+    example = ROOT / f"config/{bridge}.toml"
+    (tmp_path / "file.toml").write_text(example.read_text().replace(old, new))
+    result = check(bridge, tmp_path / "file.toml")
+    assert (result.exit_code, message in result.stderr) == (78, True), result.stderr
+
+
+@pytest.mark.parametrize("bridge", ["modbus", "ejector"])
+def test_unit_is_rated_3_or_less_and_its_example_loads(bridge):
+    unit = ROOT / f"systemd/canvision-{bridge}.service"
+    command = ["systemd-analyze", "security", "--offline=true", "--threshold=30", unit]
+    assert subprocess.run(command, capture_output=True, check=False).returncode == 0
+    assert check(bridge, ROOT / f"config/{bridge}.toml").exit_code == 0
+
+
+@pytest.mark.parametrize("fault", ["camera", "photo-eye", "touching"])
+def test_demo_ejects_every_can_in_the_fault(canvision, fault):
+    result = canvision("demo", "--count=6", "--rate=1200", f"--fault={fault}", timeout=120)
+    rows = re.findall(r"^ +(\d) +(\w+)", result.stdout, re.MULTILINE)
+    assert (result.returncode, [can for can, _ in rows]) == (0, list("123456"))
+    assert [fate for _, fate in rows[2:]] == ["ejected"] * 4
