@@ -5,6 +5,8 @@ from typing import Any
 import click
 from pydantic import TypeAdapter, ValidationError
 
+from canvision_edge.core.rules import FalseRejectRate
+
 
 def checked(option: str, value: object, rule: Any) -> Any:  # noqa: ANN401
     """The value as the pydantic type ``rule`` reads it."""
@@ -19,8 +21,11 @@ def checked_rate(text: str | None) -> float | None:
     """A false-reject rate typed as a share or as a percentage."""
     if text is None:
         return None
-    number = checked("--false-reject-rate", text.removesuffix("%").strip(), float)
-    rate: float = checked(
-        "--false-reject-rate", number / 100 if text.endswith("%") else number, FalseRejectRate
-    )
-    return rate
+    try:
+        number = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+        return TypeAdapter(FalseRejectRate).validate_python(number)  # type: ignore[no-any-return]
+    except ValueError as error:
+        raise click.BadParameter(
+            f"{text!r} should be a share of at most 0.2, like 0.0025, or a percentage like 0.25%.",
+            param_hint="--false-reject-rate",
+        ) from error

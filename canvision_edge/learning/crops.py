@@ -122,7 +122,9 @@ class CropSampler:
         self, photo: Photo, move: Floats, size: Size, paint: list[Point], *, in_place: bool = False
     ) -> Example:
         rng, framing = self._rng, self._framing
-        pixels = np.asarray(cv2.warpAffine(photo.pixels, move, size, borderMode=cv2.BORDER_REFLECT))
+        pixels = np.asarray(
+            cv2.warpAffine(photo.pixels, move, size, borderMode=cv2.BORDER_REFLECT), np.uint8
+        )
 
         def follow(mask: Image) -> Image:
             border = cv2.BORDER_REFLECT
@@ -142,12 +144,12 @@ class CropSampler:
         strength = 0.5 if in_place else 1
         light = float(np.exp(rng.uniform(-0.2, 0.2)))
         cast = np.diag(light * np.exp(rng.normal(0, 0.03, 3) * strength))
-        pixels = np.asarray(cv2.transform(pixels, cast))
+        pixels = np.asarray(cv2.transform(pixels, cast), np.uint8)
         brightness = photo.brightness * light * float(np.exp(rng.normal(0, 0.06) * strength))
         contrast = framing.contrast * float(np.exp(rng.uniform(-0.2, 0.2) * strength))
         picture = standardise(pixels, brightness, contrast, outline)
         return Example(
-            picture, feature_planes(picture), labels, unmarked or marks.any(), photo.good
+            picture, feature_planes(picture), labels, unmarked or bool(marks.any()), photo.good
         )
 
     def _movement(self, point: Point, size: Size) -> Floats:
@@ -156,11 +158,12 @@ class CropSampler:
         middle = np.clip(
             point + rng.uniform(-0.7, 0.7, 2) * half, half, self._framing.window - half
         )
+        linear = np.eye(2)
         if rng.random() < 0.5:  # interpolation softens, so half the crops keep their pixels
-            linear, middle = np.eye(2), np.round(middle)
+            middle = np.round(middle)
         else:
             scale = float(np.exp(rng.uniform(-0.12, 0.2)))
-            linear = cv2.getRotationMatrix2D((0, 0), rng.uniform(-6, 6), scale)[:, :2]
+            linear[:] = cv2.getRotationMatrix2D((0, 0), rng.uniform(-6, 6), scale)[:, :2]
         linear = linear * np.where(rng.random((2, 1)) < 0.5, -1, 1)
         return np.column_stack([linear, half - 0.5 - linear @ (middle - 0.5)])
 
@@ -168,7 +171,7 @@ class CropSampler:
         return self._pick(self._can)
 
     def _pick(self, choices: Sequence[_Item]) -> _Item:
-        return choices[self._rng.integers(len(choices))]
+        return choices[int(self._rng.integers(len(choices)))]
 
 
 def _pieces(mask: Flags) -> list[list[Point]]:

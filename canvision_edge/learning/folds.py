@@ -20,7 +20,7 @@ def make_folds(photos: Sequence[Photo], count: int, rng: np.random.Generator) ->
     for group in groups if count else ():
         good = sum(photo.good for photo in group)
         load = loads[() if good else ("defective", *group[0].sample.kinds[:1])]
-        lightest = min(range(count), key=lambda index: (load[index], len(folds[index])))  # noqa: B023
+        lightest = min(range(count), key=lambda index: (load[index], len(folds[index])))
         load[lightest] += good or len(group)
         folds[lightest] += group
     return folds
@@ -35,7 +35,6 @@ def proof_photos(photos: Sequence[Photo], needed: int, rng: np.random.Generator)
     if needed > 0.75 * len(good):
         return []
     others = sorted({photo.sample.part for photo in photos}.difference(good))
-    # A few spare, since a part may yet be left out as looking defective.
-    kept = set(rng.permutation(good)[: max(needed + needed // 50 + 2, len(good) // 3)].tolist())
+    kept = set(rng.permutation(good)[: max(needed, len(good) // 3)].tolist())
     kept.update(rng.permutation(others)[: len(others) // 5].tolist())
     return [photo for photo in photos if photo.sample.part in kept]

@@ -90,7 +90,7 @@ def _find_can(maps: list[Floats]) -> tuple[Locator, Box, Image] | None:
     locator = Locator((columns, rows), usual[window].copy())
     if np.median([locator.find(edges)[2] for edges in maps]) < _MIN_MATCH:
         return None
-    return locator, (x, y, width, height), shape[window]
+    return locator, (x, y, width, height), np.asarray(shape[window], np.uint8)
 
 
 def _register(maps: list[Floats]) -> Floats:

@@ -12,7 +12,14 @@ from canvision_edge.vision.guard import Guard, Measures, block_detail
 from canvision_edge.vision.preprocess import Framing
 
 _MARGINS = Measures(
-    darkness=0.6, glare=0.15, noise=0.7, mismatch=0.22, blur=0.25, blankness=0.12, strangeness=0.3
+    darkness=0.6,
+    glare=0.15,
+    noise=0.55,
+    mismatch=0.22,
+    blur_across=0.17,
+    blur_down=0.17,
+    blankness=0.12,
+    strangeness=0.3,
 )
 _BLANK = 0.3  # of the least detail that good cans show at a place
 
@@ -32,7 +39,8 @@ def fit_guard(good: Sequence[Measures], defective: Sequence[Measures], blank: Fl
     wider = limits
     if defective:
         wider = np.maximum(limits, np.quantile(defective, 0.99, axis=0) + margins / 2)
-        exposure = np.s_[: Measures._fields.index("mismatch")]  # damage does not excuse these
+        # Damage does little to excuse these.
+        exposure = [Measures._fields.index(name) for name in ("glare", "noise", "darkness")]
         wider[exposure] = np.minimum(wider, limits + margins)[exposure]
     return Guard(limits, wider, blank)
 

@@ -14,6 +14,7 @@ from canvision_edge.vision.features import BLOCK_PX, PLANES
 from canvision_edge.vision.head import SPARSE_UNITS
 
 _PATCH_UNITS = 32
+_SPARE = -PLANES % 8  # ONNX Runtime's fast convolutions take channels in eights
 _COLOUR_PX = 4
 _TARGETS = 4 * PLANES + 3 * (STRIDE_PX // _COLOUR_PX) ** 2
 
@@ -31,15 +32,16 @@ class EncoderNetwork(nn.Module):
         super().__init__()
         fine, coarse = stem.units
         self.stem = stem
-        self.norm = nn.BatchNorm2d(PLANES + fine)
-        self.patch = _layer(PLANES + fine, _PATCH_UNITS, 4, 2)
+        self.norm = nn.BatchNorm2d(PLANES + _SPARE + fine)
+        self.patch = _layer(PLANES + _SPARE + fine, _PATCH_UNITS, 4, 2)
         self.sparse = _layer(_PATCH_UNITS + coarse, SPARSE_UNITS, 1, 1)
 
     def forward(self, picture: Tensor, planes: Tensor) -> Tensor:
         """(photos, rows/16, columns/16, units) from pictures and their feature planes."""
         fine, coarse = self.stem(picture.permute(0, 3, 1, 2))
         blocks = torch.cat([planes.permute(0, 3, 1, 2), fine], 1)
-        sparse = self.sparse(torch.cat([self.patch(self.norm(blocks)), coarse], 1))
+        padded = functional.pad(blocks, (0, 0, 0, 0, _SPARE, 0))
+        sparse = self.sparse(torch.cat([self.patch(self.norm(padded)), coarse], 1))
         return torch.cat([sparse, coarse, functional.avg_pool2d(blocks, 2)], 1).permute(0, 2, 3, 1)
 
 

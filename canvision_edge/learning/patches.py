@@ -8,7 +8,7 @@ from canvision_edge.learning.crops import UNSURE, CropSampler, Example
 from canvision_edge.learning.gp import Patches, fit_head
 from canvision_edge.learning.photos import SYNTHETIC, Photo
 from canvision_edge.learning.recipe import Recipe
-from canvision_edge.vision.arrays import STRIDE_PX, Floats
+from canvision_edge.vision.arrays import STRIDE_PX, Floats, Integers
 from canvision_edge.vision.encoder import Encoder
 from canvision_edge.vision.features import feature_planes
 from canvision_edge.vision.head import Head
@@ -40,8 +40,8 @@ def learn_head(
     on_can = np.flatnonzero(framing.cells)
     flat = good.reshape(len(good), -1, good.shape[-1])
 
-    def sound(codes: Floats, places: Floats) -> tuple[Floats, ...]:
-        return codes[places], places, np.zeros(len(places), int), np.ones(len(places))  # type: ignore[index]
+    def sound(codes: Floats, places: Integers) -> tuple[Floats, Integers, Integers, Floats]:
+        return codes[places], places, np.zeros(len(places), int), np.ones(len(places))
 
     rows = [sound(codes, rng.choice(on_can, _SOUND_PER_VIEW)) for codes in flat]
     for example in _defective(sampler, kinds, recipe, rng):

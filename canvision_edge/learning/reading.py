@@ -102,7 +102,7 @@ def _check_enough(good: Sequence[Sample], listed: int) -> None:
     if len(good) < LEAST_GOOD_PHOTOS or parts < LEAST_GOOD_PARTS:
         spoilt = f" ({listed - len(good)} more cannot be read)" if listed > len(good) else ""
         raise DatasetError(
-            f"Training needs {LEAST_GOOD_PHOTOS} good photos of {LEAST_GOOD_PARTS} different parts, "
+            f"Training needs {LEAST_GOOD_PHOTOS} good photos of {LEAST_GOOD_PARTS} parts, "
             f"and found {len(good)} of {parts}{spoilt}. Put more in a folder named good; "
             "`canvision-edge dataset` shows how the folder is read."
         )

@@ -26,15 +26,15 @@ class Recipe:
             from photos that the fit saw and is far too low: only for comparing rankings.
     """
 
-    steps: int = 250
+    steps: int = 200
     batch: int = 32
     crop_px: int = 96
     learning_rate: float = 4e-3
-    stem_rate: float = 0.25
+    stem_rate: float = 0.15
     frozen_blocks: int = _ALL_BLOCKS
-    synthetic_share: float = 0.25
+    synthetic_share: float = 0.15
     hard_share: float = 0.4
-    reconstruction: float = 1.0
+    reconstruction: float = 0.3
     sparsity: float = 0.02
     head_views: int = 120
     mean_weight: float = 1.0
@@ -45,8 +45,8 @@ def choose_recipe(defective_photos: int, *, pretrained: bool) -> Recipe:
     """Real defects earn a longer fit that reaches into the stem, and more trust in the mean."""
     recipe = Recipe()
     if defective_photos:
-        steps = min(300 + 3 * defective_photos, 900)
-        recipe = replace(recipe, steps=steps, frozen_blocks=3, mean_weight=3.0)
+        steps = min(250 + 3 * defective_photos, 800)
+        recipe = replace(recipe, steps=steps, frozen_blocks=3, mean_weight=4.0)
     if not pretrained:
-        recipe = replace(recipe, steps=2 * recipe.steps, frozen_blocks=0, stem_rate=0.5)
+        recipe = replace(recipe, steps=recipe.steps + 300, frozen_blocks=0, stem_rate=0.5)
     return recipe

@@ -6,6 +6,7 @@ from canvision_edge.learning.framing import VISIBLE_PX
 from canvision_edge.learning.metrics import auroc, upper_bound
 from canvision_edge.learning.photos import Photo
 from canvision_edge.learning.reading import Material
+from canvision_edge.learning.suspects import Suspect
 from canvision_edge.learning.twin import Trial
 from canvision_edge.vision.limit import CONFIDENCE, parts_to_prove
 from canvision_edge.vision.model import Model
@@ -18,7 +19,7 @@ def make_report(
     model: Model,
     material: Material,
     trials: Sequence[Trial],
-    suspects: Mapping[Photo, str],
+    suspects: Mapping[Photo, Suspect],
     note: str | None,
 ) -> Report:
     """Describe a model, given what its twins made of photos that they did not see."""
@@ -26,9 +27,10 @@ def make_report(
     report["Measured on photos kept out of the fit"], report["Not measured"] = _measured(
         model, trials
     )
-    report["Left out"] = material.unreadable + [
-        f"{photo.sample.path} is labelled good, but: {why}." for photo, why in suspects.items()
-    ]
+    report["Left out"], report["Kept, but worth a look"] = list(material.unreadable), []
+    for photo, (why, left_out) in suspects.items():
+        heading = "Left out" if left_out else "Kept, but worth a look"
+        report[heading].append(f"{photo.sample.path} is labelled good, but {why}.")
     return {heading: lines for heading, lines in report.items() if lines}
 
 
@@ -85,7 +87,7 @@ def _measured(model: Model, trials: Sequence[Trial]) -> tuple[list[str], list[st
         escapes = sum(not rejected(trial) for trial in defective)
         area = auroc(*([trial.evidence for trial in group] for group in (good, defective)))
         measured += [
-            f"Escapes: {escapes} of {len(defective)} defective photos ({escapes / len(defective):.1%}).",
+            f"Escapes at that limit: {escapes} of {len(defective)} defective photos.",
             f"AUROC: {area:.3f}.",
         ]
         missing.append("Detection of kinds of defect that these photos do not show.")

@@ -1,30 +1,38 @@
 """Finds photos that are labelled good but look defective."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
+import numpy as np
+
+from canvision_edge.core.rules import DEFAULT_FALSE_REJECT_RATE
 from canvision_edge.learning.photos import Photo
 from canvision_edge.learning.twin import Trial
 from canvision_edge.vision.guard import Guard
 from canvision_edge.vision.limit import estimate_limit
 
-_CHANCE = 0.05  # of naming a photo when all are truly good
-_PRESUMED_RATE = 0.01  # a photo that nobody called good gets less benefit of the doubt
-_MOST_SHARE = 0.1
+_NAMED_SCORE = 1.5
+_LEFT_OUT_SCORE = 3.0  # below this it may be a rare kind of good can, which training needs
 
 
-def find_suspects(good: Sequence[Trial], guard: Guard) -> dict[Photo, str]:
-    """The good photos that stand out from the others when unseen, each with the reason."""
+class Suspect(NamedTuple):
+    """Why a photo is doubted, and whether training does without it."""
+
+    why: str
+    left_out: bool
+
+
+def find_suspects(good: Sequence[Trial], guard: Guard) -> dict[Photo, Suspect]:
+    """The good photos that stood out from the others when the fit had not seen them."""
+    evidence = [trial.evidence for trial in good]
+    typical, limit = np.median(evidence), estimate_limit(evidence, DEFAULT_FALSE_REJECT_RATE)
     suspects = {}
-    for trial in good:
-        if refusal := guard.refusal(trial.measures, defective=False):
-            suspects[trial.photo] = refusal.detail or ""
-    ranked = sorted((t for t in good if t.photo not in suspects), key=lambda t: t.evidence)
-    for _ in range(max(int(_MOST_SHARE * len(ranked)), 1)):
-        if len(ranked) < 3:
-            break
-        worst = ranked.pop()
-        rate = _PRESUMED_RATE if worst.photo.sample.presumed_good else _CHANCE / len(good)
-        if worst.evidence <= estimate_limit([trial.evidence for trial in ranked], rate):
-            break
-        suspects[worst.photo] = "looks defective"
+    for photo, its_evidence, measures in sorted(good, key=lambda trial: -trial.evidence):
+        score = (its_evidence - typical) / (limit - typical)
+        # A photo that is good only for want of labels gets no benefit of the doubt.
+        left_out = score > (1 if photo.sample.presumed_good else _LEFT_OUT_SCORE)
+        if refusal := guard.refusal(measures, defective=False):
+            suspects[photo] = Suspect(f"cannot be judged ({refusal.detail})", left_out=True)
+        elif left_out or score > _NAMED_SCORE:
+            suspects[photo] = Suspect(f"looks defective, with a score of {score:.1f}", left_out)
     return suspects

@@ -8,8 +8,9 @@ import numpy as np
 from canvision_edge.vision.arrays import Flags, Floats, Image
 
 _Rng = np.random.Generator
-_AREA_PX = 64
+_AREA_PX = 80
 _ATTEMPTS = 4
+_VISIBLE = 14
 
 
 def add_defect(pixels: Image, centre: tuple[int, int], rng: _Rng) -> tuple[Image, Flags]:
@@ -23,14 +24,15 @@ def add_defect(pixels: Image, centre: tuple[int, int], rng: _Rng) -> tuple[Image
     before = pixels[area].astype(np.float32)
     middle = (centre[0] - left, centre[1] - top)
     grain = float(np.median(np.abs(before - cv2.blur(before, (5, 5)))[::3, ::3]))
+    floor = 0.03 * float(before.mean()) + 1.5
     painted, mask = pixels.copy(), np.zeros((rows, columns), bool)
     for _ in range(_ATTEMPTS):
         paint = _PAINTERS[rng.integers(len(_PAINTERS))]
         after = np.clip(paint(before, middle, rng), 0, 255)
         change = cv2.cvtColor(cv2.absdiff(after, before), cv2.COLOR_BGR2GRAY)
-        threshold = 2.5 * grain + 0.04 * float(before.mean()) + 2
-        shown = change > threshold
-        if change[shown].sum() > 20 * threshold:
+        shown = change > max(0.3 * float(change.max()), floor)
+        # As with a matched filter, a faint change is visible if it is large enough.
+        if np.linalg.norm(change[shown]) > _VISIBLE * (grain + floor):
             painted[area], mask[area] = after + 0.5, shown
             break
     return painted, mask
@@ -89,13 +91,22 @@ def _spot(before: Floats, centre: tuple[int, int], rng: _Rng) -> Floats:
 def _line(before: Floats, centre: tuple[int, int], rng: _Rng) -> Floats:
     """A scratch or a crack."""
     headings = rng.uniform(0, np.pi) + np.cumsum(rng.normal(0, rng.uniform(0, 0.4), 10))
-    steps = np.column_stack([np.cos(headings), np.sin(headings)]) * rng.uniform(2, 8)
+    steps = np.column_stack([np.cos(headings), np.sin(headings)]) * rng.uniform(2, 10)
     path = np.cumsum(steps, axis=0)
     points = np.round(path - path[5] + centre).astype(np.int32)
     ink = np.zeros(before.shape[:2], np.uint8)
     cv2.polylines(ink, [points], False, 255, int(rng.choice([1, 1, 2, 3])), cv2.LINE_AA)  # noqa: FBT003
     opacity = cv2.GaussianBlur(ink.astype(np.float32) / 200, (5, 5), rng.uniform(0.4, 0.9))
     return _blend(before, _stained(before, rng), np.minimum(opacity, 1))
+
+
+def _smudge(before: Floats, centre: tuple[int, int], rng: _Rng) -> Floats:
+    """A broad, faint change of shade or finish."""
+    finish = np.asarray(cv2.GaussianBlur(before, (0, 0), _log_uniform(rng, 0.4, 3)))
+    opacity = _blob(before, centre, rng.uniform(16, 32), rng)
+    return _blend(
+        before, finish * float(np.exp(rng.choice([-1, 1]) * rng.uniform(0.08, 0.3))), opacity
+    )
 
 
 def _dent(before: Floats, centre: tuple[int, int], rng: _Rng) -> Floats:
@@ -114,7 +125,7 @@ def _dent(before: Floats, centre: tuple[int, int], rng: _Rng) -> Floats:
 def _patch(before: Floats, centre: tuple[int, int], rng: _Rng) -> Floats:
     """A piece of the surface where it does not belong."""
     move = cv2.getRotationMatrix2D(centre, rng.uniform(20, 160), _log_uniform(rng, 0.6, 1.6))
-    move[:, 2] += rng.uniform(-12, 12, 2)
+    move[:, 2] = move[:, 2] + rng.uniform(-12, 12, 2)
     turned = cv2.warpAffine(before, move, before.shape[1::-1], borderMode=cv2.BORDER_REFLECT)
     opacity = _blob(before, centre, _log_uniform(rng, 6, 26), rng)
     return _blend(before, np.asarray(turned) * rng.uniform(0.7, 1.3), opacity)
@@ -124,6 +135,9 @@ _PAINTERS: tuple[Callable[[Floats, tuple[int, int], _Rng], Floats], ...] = (
     _spot,
     _spot,
     _line,
+    _line,
+    _smudge,
+    _dent,
     _dent,
     _patch,
 )

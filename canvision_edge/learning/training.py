@@ -23,6 +23,7 @@ from canvision_edge.learning.twin import Trial, Twin, fit_twin
 from canvision_edge.learning.weights import fetch_weights
 from canvision_edge.vision.decode import read_image
 from canvision_edge.vision.limit import GoodScores, parts_to_prove
+from canvision_edge.vision.memory import keep_freed_memory
 from canvision_edge.vision.model import Model
 from canvision_edge.vision.resize import resize
 from canvision_edge.vision.threads import use_one_thread
@@ -65,6 +66,7 @@ def train(
     """
     use_one_thread()  # twins run side by side, which is faster than sharing each between cores
     torch.set_num_threads(1)
+    keep_freed_memory()
     if options.good_only:
         samples = [sample for sample in samples if sample.label is Label.GOOD]
     material = read_material(
@@ -100,9 +102,12 @@ def train(
         blank,
     )
     suspects = find_suspects([trial for trial in trials if trial.photo.good], guard)
-    trials = [trial for trial in trials if trial.photo not in suspects]
-    if suspects and not proof and recipe.folds:
-        twin = fit("Training without the doubtful photos", [list(suspects)])[0][0]
+    left_out = {photo for photo, suspect in suspects.items() if suspect.left_out}
+    if left_out and recipe.folds and not proof:
+        trials = [trial for trial in trials if trial.photo not in left_out]
+        twin = fit("Training without the doubtful photos", [list(left_out)])[0][0]
+    else:  # a proof must count every photo that was drawn for it
+        suspects = {photo: s._replace(left_out=False) for photo, s in suspects.items()}
 
     sound = sorted((trial for trial in trials if trial.photo.good), key=lambda t: t.evidence)
     worst_of_parts = {trial.photo.sample.part: trial.evidence for trial in sound}

@@ -27,7 +27,7 @@ class Pretrained(NamedTuple):
 
 
 def fetch_weights(source: str | None) -> Pretrained:
-    """Load a safetensors file, a model on the Hugging Face hub, or by default the best to be had."""
+    """Load a safetensors file, a model on the Hugging Face hub, or else the best to be had."""
     if source == NO_WEIGHTS:
         return Pretrained(None, NO_WEIGHTS)
     if source is not None:
@@ -41,7 +41,7 @@ def fetch_weights(source: str | None) -> Pretrained:
             tensors = _read(_download(FALLBACK_WEIGHTS))
         except ModelError:
             raise error from None
-    note = f"{DEFAULT_WEIGHTS} could not be downloaded, so the less accurate {FALLBACK_WEIGHTS} is used."
+    note = f"{DEFAULT_WEIGHTS} cannot be downloaded, so the weaker {FALLBACK_WEIGHTS} is used."
     return Pretrained(tensors, FALLBACK_WEIGHTS, note)
 
 

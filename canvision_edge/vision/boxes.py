@@ -38,7 +38,7 @@ def find_peaks(scores: Floats) -> Iterator[Peak]:
         # A ring or an L has its box's middle on sound metal, so the level rises until it has not.
         for level in _LEVELS:
             region = np.asarray(cv2.compare(fine, level * summit, cv2.CMP_GE))  # type: ignore[call-overload]
-            *_, (box_x, box_y, width, depth) = cv2.floodFill(region, None, (left + x, top + y), 1)  # type: ignore[call-overload]
+            *_, (box_x, box_y, width, depth) = cv2.floodFill(region, None, (left + x, top + y), 1)
             if region[box_y + depth // 2, box_x + width // 2] == 1:
                 break
         yield Peak((row, column), (box_x * step, box_y * step, width * step, depth * step))

@@ -20,4 +20,4 @@ class Encoder:
         codes: Floats = self.session.run(None, {"picture": picture[None], "planes": planes[None]})[
             0
         ]
-        return codes[0]
+        return codes.squeeze(0)

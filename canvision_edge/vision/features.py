@@ -19,7 +19,7 @@ def feature_planes(picture: Floats) -> Floats:
 
     Energies are given as square roots, so that a glint does not drown a faint edge.
     """
-    grey = np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY))
+    grey = np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), np.float32)
     planes = np.concatenate([hog(grey), haar(grey)], axis=2)
     np.sqrt(planes[..., :-1], out=planes[..., :-1])
     return planes

@@ -3,44 +3,51 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from canvision_edge.core import Finding, Reason
-from canvision_edge.vision.arrays import Flags, Floats
+from canvision_edge.vision.arrays import Flags, Floats, Image
 from canvision_edge.vision.features import HOG_PLANES
 from canvision_edge.vision.preprocess import Framing, View
 
 _CLIPPED_LEVEL = 245
+_BLACK_LEVEL = 12
 
 
 class Measures(NamedTuple):
     """What the guard looks at. Each grows as the view gets worse, in the order they are tested.
 
     Attributes:
-        darkness: Minus the logarithm of the mean level.
         glare: The share of the can that is burnt out.
         noise: The logarithm of the finest diagonal detail in the plainer blocks, in grey levels.
         mismatch: One minus the correlation with a can's edges.
-        blur: The logarithm of coarse over fine detail.
+        darkness: Minus the logarithm of the mean level. An empty belt is dark too.
+        blur_across: The logarithm of the width of edges, from left to right.
+        blur_down: The same from top to bottom, since motion blurs one way only.
         blankness: The share of the can that has lost the detail it should have.
         strangeness: The logarithm of the median novelty.
     """
 
-    darkness: float
     glare: float
     noise: float
     mismatch: float
-    blur: float
+    darkness: float
+    blur_across: float
+    blur_down: float
     blankness: float
     strangeness: float
 
 
+_DARK = Finding(Reason.BAD_IMAGE, detail="too dark: check the light and the exposure")
+_BLURRED = Finding(Reason.BAD_IMAGE, detail="blurred: check the focus and the exposure time")
 _FAILURES = (
-    Finding(Reason.BAD_IMAGE, detail="too dark: check the light and the exposure"),
     Finding(Reason.BAD_IMAGE, detail="burnt out: lower the exposure or the light"),
     Finding(Reason.BAD_IMAGE, detail="too noisy: lower the gain and check the camera's cable"),
     Finding(Reason.NO_CAN, detail="nothing in view has the outline of a can"),
-    Finding(Reason.BAD_IMAGE, detail="blurred: check the focus, the lens and the exposure time"),
+    _DARK,
+    _BLURRED,
+    _BLURRED,
     Finding(Reason.BAD_IMAGE, detail="part of the view is blank or covered"),
     Finding(Reason.NO_CAN, detail="what is in view is unlike the cans used in training"),
 )
@@ -59,7 +66,10 @@ def measure(
     blocks: Flags = framing.blocks
     haar = planes[blocks, HOG_PLANES:]
     levels_per_unit = framing.contrast * view.brightness
-    energy = np.einsum("ij,ij->j", haar, haar).tolist()
+    # At full size, the sensor's noise would pass for the sharp edges that a blurred frame lacks.
+    green = np.asarray(
+        cv2.resize(cv2.extractChannel(view.pixels, 1), None, fx=0.5, fy=0.5), np.uint8
+    )
     noise = _quantile(haar[:, 2], 0.25) ** 2 * levels_per_unit
     clipped = haar[:, -1] * levels_per_unit > _CLIPPED_LEVEL - view.brightness
     return Measures(
@@ -67,10 +77,19 @@ def measure(
         glare=int(np.count_nonzero(clipped)) / len(haar),
         noise=float(np.log(noise + 0.25)),
         mismatch=1 - view.match,
-        blur=float(np.log((sum(energy[6:9]) + 1e-6) / (sum(energy[:3]) + 1e-6))),
+        blur_across=_blur(green, 1, 0),
+        blur_down=_blur(green, 0, 1),
         blankness=int(np.count_nonzero((block_detail(planes) < least_detail)[blocks])) / len(haar),
         strangeness=float(np.log(_quantile(novelty[framing.cells], 0.5) + 1e-6)),
     )
+
+
+def _blur(grey: Image, across: int, down: int) -> float:
+    """Slope over curvature, which grows with an edge's width whatever its contrast."""
+    slope, curvature = (
+        cv2.norm(cv2.Sobel(grey, cv2.CV_16S, order * across, order * down)) for order in (1, 2)
+    )
+    return float(np.log((slope + 1) / (curvature + 1)))
 
 
 def _quantile(values: Floats, share: float) -> float:
@@ -98,5 +117,5 @@ class Guard:
         limits = (self.defective if defective else self.good).tolist()
         for value, limit, failure in zip(measures, limits, _FAILURES, strict=True):
             if not value <= limit:
-                return failure
+                return _DARK if measures.darkness > -np.log(_BLACK_LEVEL) else failure
         return None

@@ -10,6 +10,7 @@ from canvision_edge.core.rules import ViewRules
 from canvision_edge.vision.arrays import STRIDE_PX, Floats, Image
 from canvision_edge.vision.boxes import Peak, find_peaks
 from canvision_edge.vision.guard import measure
+from canvision_edge.vision.memory import keep_freed_memory
 from canvision_edge.vision.model import Model
 from canvision_edge.vision.preprocess import View, preprocess
 from canvision_edge.vision.regions import cell_weights
@@ -44,6 +45,7 @@ class Inspector:
     """
 
     def __init__(self, model: Model, rules: ViewRules = _NO_RULES) -> None:
+        keep_freed_memory()
         self.model = model
         good = model.good_scores
         rate = rules.false_reject_rate or good.false_reject_rate

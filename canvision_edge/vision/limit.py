@@ -1,6 +1,7 @@
 """The limit on a view's evidence, from good photos that the fit did not see."""
 
 import math
+from statistics import NormalDist
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat
@@ -8,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveFloat
 from canvision_edge.core.rules import FalseRejectRate
 
 CONFIDENCE = 0.95
+_TAIL_PHOTOS = 5
 _TAIL_SHARE = 0.25
 _LEAST_SPREAD = 0.02
 
@@ -18,11 +20,16 @@ def parts_to_prove(rate: float) -> int:
 
 
 def estimate_limit(evidence: list[float], rate: float) -> float:
-    """The value that a share ``rate`` of good photos is expected to exceed, with no padding."""
-    logs = np.log(evidence)
-    start, end = np.quantile(logs, [0.5, 0.9])
-    spread = max((end - start) / math.log(5), _LEAST_SPREAD)
-    return math.exp(start + spread * math.log(0.5 / rate))
+    """The value that a share ``rate`` of good photos is expected to exceed, with no padding.
+
+    As far as five photos lie beyond it, this is their own quantile. Past that, it follows a normal
+    tail through that quantile and the median. So no one photo can move it, however odd.
+    """
+    known = max(min(_TAIL_PHOTOS / len(evidence), _TAIL_SHARE), rate)
+    median, anchor = map(float, np.quantile(evidence, [0.5, 1 - known]))
+    deviations = NormalDist().inv_cdf
+    spread = max((anchor - median) / deviations(1 - known), _LEAST_SPREAD * median)
+    return median + spread * deviations(1 - rate)
 
 
 class GoodScores(BaseModel):
@@ -54,10 +61,10 @@ class GoodScores(BaseModel):
         """The evidence that scores 1."""
         if not self.proves(rate):
             return estimate_limit(list(self.photos), rate)
-        # The lowest order statistic that is a tolerance limit: binomial terms add up to the risk.
-        count, rejects, risk = len(self.parts), 0, 0.0
-        log_term = count * math.log1p(-rate)
-        while (risk := risk + math.exp(log_term)) <= 1 - CONFIDENCE:
-            rejects += 1
-            log_term += math.log((count - rejects + 1) / rejects * rate / (1 - rate))
-        return max(sorted(self.parts)[-rejects], self.typical * (1 + _LEAST_SPREAD))
+        from scipy.special import bdtr
+
+        # The lowest of the parts' scores that is still a tolerance limit (Wilks 1941).
+        count = len(self.parts)
+        risks = bdtr(np.arange(count), count, rate)
+        rejects = int(np.count_nonzero(risks[1:] <= 1 - CONFIDENCE))
+        return max(sorted(self.parts)[-1 - rejects], self.typical * (1 + _LEAST_SPREAD))

@@ -35,7 +35,9 @@ class Locator:
         """The window's left and top as shares of the frame, and the match's correlation."""
         pad_x, pad_y = (round(OVERHANG * side) for side in self.size)
         padded = cv2.copyMakeBorder(edges, pad_y, pad_y, pad_x, pad_x, cv2.BORDER_REPLICATE)
-        matches = np.asarray(cv2.matchTemplate(padded, self.template, cv2.TM_CCOEFF_NORMED))
+        matches = np.asarray(
+            cv2.matchTemplate(padded, self.template, cv2.TM_CCOEFF_NORMED), np.float32
+        )
         _, match, _, (x, y) = cv2.minMaxLoc(matches)
         left, top = _summit(matches[y], x) - pad_x, _summit(matches[:, x], y) - pad_y
         return left / self.size[0], top / self.size[1], match

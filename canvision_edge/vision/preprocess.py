@@ -94,7 +94,9 @@ def preprocess(image: Image, framing: Framing) -> View:
     if locator := framing.locator:
         left, top, match = locator.find(edge_map(canvas, locator.size))
         corner = round(left * framing.canvas[0]), round(top * framing.canvas[1])
-    pixels = np.asarray(cv2.GaussianBlur(framing.cut(canvas, corner), (3, 3), _DENOISE_SIGMA_PX))
+    pixels = np.asarray(
+        cv2.GaussianBlur(framing.cut(canvas, corner), (3, 3), _DENOISE_SIGMA_PX), np.uint8
+    )
     outline = framing.outline if locator else None
     brightness = sum(cv2.mean(pixels, outline)[:3]) / 3
     picture = standardise(pixels, brightness, framing.contrast, outline)

@@ -35,5 +35,6 @@ def read_picture(picture: Floats, encoder: Encoder, head: Head, mean_weight: flo
     """
     planes = feature_planes(picture)
     prediction = head.predict(encoder(picture, planes))
-    likeness = mean_weight * np.logaddexp(0, prediction.mean)
+    with np.errstate(invalid="ignore"):  # the caller rejects a view that is not a number
+        likeness = mean_weight * np.logaddexp(0, prediction.mean)
     return Reading(planes, prediction, likeness, likeness + prediction.novelty)

@@ -142,7 +142,7 @@ def write_config(folder, photos, model):
         [views.wall]
         model = "{model}"
         camera = {{ type = "simulated", shows = "side" }}
-        ignore = [[0, 0, 4000, 4000]]
+        zones = [{{ box = [0, 0, 4000, 4000], limit = 1000 }}]
         [views.lid]
         model = "{demo_model("top")}"
         camera = {{ type = "folder", path = "{photos / "top"}" }}

@@ -1,0 +1,66 @@
+"""The autoencoder is a real one, and its ONNX file computes the same."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from canvision_edge.datasets import read_dataset
+from canvision_edge.learning.crops import CropSampler
+from canvision_edge.learning.network import reconstruction_target
+from canvision_edge.learning.reading import read_material
+from canvision_edge.learning.recipe import choose_recipe
+from canvision_edge.learning.twin import fit_twin
+from canvision_edge.vision.encoder import Encoder
+from canvision_edge.vision.features import feature_planes
+from tests.conftest import briefly
+
+RECIPE = briefly(choose_recipe(30, pretrained=False))
+
+
+@pytest.fixture(scope="module")
+def material(small_folder):
+    torch.set_num_threads(1)
+    samples = read_dataset(small_folder).for_training()
+    return read_material(samples, None, locate=True, on_photo=lambda: None)
+
+
+def fit(material, recipe):
+    return fit_twin(material, material.photos[::2], recipe, None, 0, lambda: None)
+
+
+@pytest.fixture(scope="module")
+def twin(material):
+    return fit(material, RECIPE)
+
+
+@pytest.fixture(scope="module")
+def unseen(material):
+    batch = CropSampler(
+        material.photos[1::2], material.framing, RECIPE, np.random.default_rng(1)
+    ).batch()
+    return [
+        torch.from_numpy(np.stack([getattr(e, name) for e in batch]))
+        for name in ("picture", "planes")
+    ]
+
+
+@torch.no_grad()
+def test_the_decoder_beats_predicting_the_mean(twin, unseen):
+    target = reconstruction_target(*unseen)
+    error = (twin.network.decoder(twin.network(*unseen)) - target).square().mean()
+    assert error < 0.7 * (target - target.mean((0, 1, 2))).square().mean()
+
+
+def test_the_penalty_makes_the_code_sparser(material, twin, unseen):
+    sparser = fit(material, replace(RECIPE, sparsity=5)).network
+    assert (sparser(*unseen) > 0).sum() < 0.9 * (twin.network(*unseen) > 0).sum()
+
+
+@torch.no_grad()
+def test_onnx_matches_the_trained_network(material, twin):
+    picture = material.photos[1].picture(material.framing)
+    planes = feature_planes(picture)
+    expected = twin.network.encoder(torch.from_numpy(picture[None]), torch.from_numpy(planes[None]))
+    np.testing.assert_allclose(Encoder(twin.onnx)(picture, planes), expected[0], atol=1e-3)
