@@ -49,7 +49,7 @@ check_system() {
 install_packages() {
     apt-get update
     DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
-        python3-picamera2 python3-venv systemd ||
+        python3-picamera2 python3-venv procps systemd ||
         fail "apt cannot install python3-picamera2. Use Raspberry Pi OS, and check the network."
 }
 

@@ -96,10 +96,15 @@ def main() -> None:
     cameras.write_text("---" + CAMERA.format("Side") + CAMERA.format("Top"))
     library = adapt_picamera2()
     opened: dict[str, PiSensor] = {}
+    held: list[object] = []
 
     def open_camera(name: str) -> PiSensor:
         opened[name] = PiSensor(library, PiConfig(type="pi", id=name, size=SIZE, fps=30), None)
         return opened[name]
+
+    def hold(request: Any) -> None:  # noqa: ANN401
+        request.acquire()
+        held.append(request)  # or Python frees it under libcamera's thread
 
     message = refusal(lambda: open_camera("Side"))
     expect(f"a changed format is refused: {message}", holds="NV12" in message)
@@ -132,7 +137,7 @@ def main() -> None:
         for attempt in range(3):
             first = opened["Side"]
             # With every buffer held, frames stop and nothing is raised, as when a cable is lost.
-            first._camera.pre_callback = lambda request: request.acquire()  # noqa: SLF001
+            first._camera.pre_callback = hold  # noqa: SLF001
             expect(f"silence {attempt + 1} is noticed", holds=eventually(lambda: side.fault))
             message = refusal(lambda: side.frame_of(time.monotonic_ns(), 0))
             expect(f"a can gets no frame: {message}", holds="silent" in message)

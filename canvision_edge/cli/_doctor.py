@@ -31,8 +31,7 @@ def examine(path: Path, *, installed: bool) -> Iterator[Row]:
         yield from _permissions(config, installed=installed)
         if has_pi:
             yield board.check_camera_access()
-            pulses = (getattr(camera, "trigger_pulse_us", None) for camera in config.live.values())
-            yield from board.check_trigger_mode(wanted=any(pulses))
+            yield from board.check_trigger_mode(wanted=config.is_pulsed)
         if sound:
             yield from _station(path, config)
         else:

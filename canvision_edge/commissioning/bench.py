@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from canvision_edge.devices.config import LibcameraConfig, LiveConfig
+from canvision_edge.devices.config import LiveConfig
 from canvision_edge.devices.live import Development
 from canvision_edge.devices.sensor import CameraError, Controls, Frame, Sensor
 from canvision_edge.devices.stream import READ_S, SILENT_READS, ignored
@@ -22,15 +22,13 @@ class Bench:
     Attributes:
         camera: The first of those views, for what they have in common.
         controls: The settings last asked for.
-        pulse_us: The exposure that a hardware trigger imposes.
         flats: The flat field of each view, once it is known.
     """
 
     def __init__(self, sensor: Sensor, views: Mapping[str, LiveConfig]) -> None:
         self.views = views
-        self.camera = camera = next(iter(views.values()))
+        self.camera = next(iter(views.values()))
         self.limits = sensor.limits
-        self.pulse_us = camera.trigger_pulse_us if isinstance(camera, LibcameraConfig) else None
         self.controls: Controls | None = None
         self.flats: dict[str, Image] = {}
         self._sensor = sensor
@@ -80,5 +78,5 @@ class Bench:
         for _ in range(SILENT_READS):
             if frame := self._sensor.read(READ_S):
                 return frame
-        remedy = "Make its trigger pulse steadily" if self.pulse_us else "Check its cable"
+        remedy = "Make its trigger pulse steadily" if self.camera.pulse_us else "Check its cable"
         raise CameraError(f"The {self.camera.device} is silent. {remedy}, then try again.")

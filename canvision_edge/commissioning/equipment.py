@@ -25,7 +25,7 @@ def check_cameras(
         try:
             with closing(hardware.open_sensor(camera, controls)) as sensor:
                 bench = Bench(sensor, {name: camera})
-                if bench.pulse_us:
+                if camera.pulse_us:
                     yield Row(title, "opens, and waits for pulses")
                     continue
                 bench.controls = controls

@@ -48,8 +48,8 @@ def expose(bench: Bench, line: LineConfig, level: float, *, balance: bool) -> No
         return
     longest_us = min(longest_exposure_us(line), 0.9 * bench.frames()[0].period_ns / 1000)
     range_us = limits.exposure_us[0], max(longest_us, limits.exposure_us[0])
-    if bench.pulse_us:
-        range_us = bench.pulse_us, bench.pulse_us
+    if pulse_us := bench.camera.pulse_us:
+        range_us = pulse_us, pulse_us
     if not (controls := bench.controls):
         controls = Controls(
             exposure_us=int(range_us[1]),

@@ -8,7 +8,7 @@ import numpy as np
 from canvision_edge.commissioning.exposure import CLIPPED_LEVEL, longest_exposure_us
 from canvision_edge.commissioning.rows import Row, judged
 from canvision_edge.devices.calibration import ViewCalibration
-from canvision_edge.devices.config import LibcameraConfig, LineConfig, LiveConfig
+from canvision_edge.devices.config import LineConfig, LiveConfig
 from canvision_edge.vision.arrays import Image
 
 _SHARP_ENOUGH = 16  # a sharp photo of a can gives 25 to 35, and about 15 once blurred by 2 pixels
@@ -111,7 +111,7 @@ def judge_motion(
                 bad=view.controls.exposure_us > longest_exposure_us(line),
             )
         )
-    if isinstance(camera, LibcameraConfig) and camera.trigger_pulse_us:
+    if camera.pulse_us:
         return [
             *rows,
             Row("Pulse", f"send it {view.delay_ms + 500 / fps:.0f} ms after the trigger"),

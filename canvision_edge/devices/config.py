@@ -1,5 +1,6 @@
 """The tables that describe live cameras and their triggers. Loads no vision library."""
 
+from abc import abstractmethod
 from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt, ValidationInfo, field_validator
@@ -46,9 +47,14 @@ class LiveConfig(Settings):
         return area
 
     @property
+    @abstractmethod
     def device(self) -> str:
         """The name of the device, for people and for telling which views share one."""
-        raise NotImplementedError
+
+    @property
+    def pulse_us(self) -> int | None:
+        """The exposure that a hardware trigger imposes, if there is one."""
+        return self.trigger_pulse_us if isinstance(self, LibcameraConfig) else None
 
     @property
     def box(self) -> Box:

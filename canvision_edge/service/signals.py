@@ -2,6 +2,7 @@
 
 import queue
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -19,6 +20,9 @@ def stop_on_signals(stop: Callable[[], None]) -> Iterator[None]:
 @contextmanager
 def reload_on_hangup(reload: Callable[[], None]) -> Iterator[None]:
     """Call ``reload`` on a thread of its own after SIGHUP, one call at a time."""
+    if sys.platform == "win32":  # which has no such signal
+        yield
+        return
     asked: queue.SimpleQueue[bool] = queue.SimpleQueue()  # its put is safe in a signal handler
 
     def serve() -> None:

@@ -128,6 +128,11 @@ class RigConfig(LoopConfig):
         return trigger if isinstance(trigger, PhotoEyeConfig | SimulatedEyeConfig) else None
 
     @property
+    def is_pulsed(self) -> bool:
+        """Whether any camera has a hardware trigger."""
+        return any(camera.pulse_us for camera in self.live.values())
+
+    @property
     def is_simulated(self) -> bool:
         """Whether its cameras are those of the simulated rig."""
         return any(view.camera.type == "simulated_pi" for view in self.views.values())
@@ -158,7 +163,7 @@ class RigConfig(LoopConfig):
                     "after_ms and travel may differ"
                 )
         if isinstance(trigger, PictureConfig) and (
-            trigger.view not in live or getattr(live[trigger.view], "trigger_pulse_us", None)
+            trigger.view not in live or live[trigger.view].pulse_us
         ):
             raise ValueError(
                 f'the trigger watches "{trigger.view}". Set trigger.view to a view whose camera '

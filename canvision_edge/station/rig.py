@@ -11,7 +11,6 @@ from canvision_edge.devices.config import (
     LibcameraConfig,
     LiveConfig,
     PhotoEyeConfig,
-    PiConfig,
     SimulatedEyeConfig,
     UsbConfig,
     VideoConfig,
@@ -40,9 +39,7 @@ class Hardware:
     @cached_property
     def library(self) -> Library:
         """picamera2."""
-        cameras = self.config.live.values()
-        pulsed = any(isinstance(camera, PiConfig) and camera.trigger_pulse_us for camera in cameras)
-        return load_library(hardware_trigger=pulsed)
+        return load_library(hardware_trigger=self.config.is_pulsed)
 
     def open_sensor(self, camera: LiveConfig, controls: Controls | None = None) -> Sensor:
         """A started camera, which the caller closes."""
@@ -72,15 +69,18 @@ def read_calibration(config: RigConfig, *, required: bool = False) -> dict[str, 
         return {}
     views = load(config.calibration, Calibration).views
     for name, camera in config.live.items():
-        if name not in views or (views[name].device, views[name].area) != (
-            camera.device,
-            camera.box,
-        ):
+        if name not in views or not _suits(views[name], camera):
             raise ConfigError(
-                f"{config.calibration} was not made for the camera, size and area that "
+                f"{config.calibration} was not made for the camera, size, area and pulse that "
                 f"views.{name}.camera now has. Run `canvision-edge calibrate`."
             )
     return {name: views[name] for name in config.live}
+
+
+def _suits(view: ViewCalibration, camera: LiveConfig) -> bool:
+    exposure_us = view.controls.exposure_us if view.controls else None
+    same_place = (view.device, view.area) == (camera.device, camera.box)
+    return same_place and camera.pulse_us in {None, exposure_us}
 
 
 class Rig:
@@ -130,7 +130,7 @@ class Rig:
                     keep_s=max(keep_s, config.deadline_ms / 1000 + _SPARE_S),
                     controls=controls,
                     mode=view.mode if view else None,
-                    pulsed=isinstance(camera, LibcameraConfig) and bool(camera.trigger_pulse_us),
+                    pulsed=bool(camera.pulse_us),
                 )
             self.cameras[name] = LiveCamera(self._streams[camera.device], camera, view, after_ms)
 

@@ -97,7 +97,8 @@ class ViewWorker(threading.Thread):
 
     def missed(self) -> ViewVerdict:
         """The reject for a can that has reached its deadline with no answer from this view."""
-        fault = self._stuck(self._config.deadline_ms / 2)
+        awaits_frame = self.view.health and (step := self._step) and step.is_capture
+        fault = self._stuck(0 if awaits_frame else self._config.deadline_ms / 2)
         if fault is None:
             return unjudged(self.view.name, Reason.LATE, "not scored by the deadline")
         return unjudged(self.view.name, fault.reason, fault.detail)

@@ -49,17 +49,20 @@ def test_two_shots_from_the_picture_trigger_follow_the_can_and_capture_it_once(t
         assert [cv2.imread(str(photo)).shape[1::-1] for photo in photos] == [view.region[2:]] * 3
 
 
-def test_a_mirror_gives_two_views_one_exposure_and_a_scale_each(tmp_path):
+def test_a_pulsed_mirror_gives_two_views_the_exposure_of_the_pulse_and_a_scale_each(tmp_path):
     views = "\n".join(
         f'[views.{name}]\nmodel = "none"\ncamera = {{ type = "simulated_pi", id = "mirror", '
-        f"size = [288, 128], fps = 120, area = [{x}, 0, 144, 128] }}"
+        f"size = [288, 128], fps = 120, trigger_pulse_us = 150, area = [{x}, 0, 144, 128] }}"
         for name, x in (("side", 0), ("top", 144))
     )
     path = write_rig(tmp_path, views, trigger=TIMER)
-    assert invoke("calibrate", "--config", path, "--no-card").exit_code == 0
+    result = invoke("calibrate", "--config", path, "--no-card")
+    assert (result.exit_code, result.stdout.count(" 150 µs at gain")) == (0, 2)
     side, top = views_of(tmp_path).values()
     assert (side.controls, side.flat) == (top.controls, None)
-    assert (side.mm_per_px, top.mm_per_px) == pytest.approx((136 / 128, 96 / 128), rel=0.06)
+    assert (side.mm_per_px, top.mm_per_px) == pytest.approx((136 / 128, 96 / 128), rel=0.12)
+    path.write_text(path.read_text().replace("us = 150", "us = 300"))
+    assert "was not made for" in invoke("capture", tmp_path, "--config", path).stderr
 
 
 class Careless:

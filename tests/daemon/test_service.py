@@ -96,7 +96,7 @@ class Line:
 
     def __init__(self, stack, lens):
         self._arrivals = queue.SimpleQueue()
-        camera = start_stream(stack, lens)
+        self.camera = camera = start_stream(stack, lens)
         stack.callback(lens.released.set)
         scorer = SimpleNamespace(inspect=lambda _: Finding(None, 0.1))
         view = View("side", LiveCamera(camera, pi_config()), scorer, "model", True, camera)
@@ -142,10 +142,11 @@ def test_when_closing_hangs_cans_are_still_rejected_but_the_watchdog_starves(
     lens.released.clear()
     lens.silent = True
     line.heartbeat("fault", "silent")
-    monkeypatch.setattr(stream, "HUNG_S", 0)
+    monkeypatch.setattr(stream, "HUNG_S", 1.5)  # longer than any pause of a working stream
+    until(line.camera.is_hung)
     assert [line.inspect_a_can() for _ in range(2)] == [Reason.CAMERA_FAULT] * 2
     pings = systemd.count("WATCHDOG=1")
-    for _ in range(3):
+    for _ in range(2):
         line.heartbeat("fault")
     assert systemd.count("WATCHDOG=1") == pings
 

@@ -87,8 +87,8 @@ def test_a_frame_from_before_the_request_waits_unless_flushed():
     lens.expose = lambda *frame, expose=lens.expose: exposed.append(1) or expose(*frame)
     with started(lens, colour_space=picamera.FULL_RANGE) as camera:
         until(lambda: len(exposed) > 1)
-        asked_ns = time.monotonic_ns()
         lens.silent = True
+        asked_ns = time.monotonic_ns()
         assert stamp_of(take(camera)[0]) < asked_ns
         lens.silent = False
         image, metadata = take(camera, flush=asked_ns)
