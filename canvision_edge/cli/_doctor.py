@@ -6,7 +6,6 @@ from pathlib import Path
 from canvision_edge.commissioning import board
 from canvision_edge.commissioning.rows import Row, judged
 from canvision_edge.core import CanvisionError
-from canvision_edge.service.files import check_writable
 from canvision_edge.service.settings import load_settings
 from canvision_edge.station.config import RigConfig
 
@@ -35,17 +34,13 @@ def examine(path: Path, *, installed: bool) -> Iterator[Row]:
         if sound:
             yield from _station(path, config)
         else:
-            yield Row("Devices and models", "not checked until the packages work")
+            yield Row("Devices and models", "not checked until the packages work", skipped=True)
     yield from board.check_board(config.calibration.parent if config else Path.cwd())
 
 
 def _permissions(config: RigConfig, *, installed: bool) -> Iterator[Row]:
     if config.live:
-        try:
-            check_writable(config.calibration)
-            yield Row("Data folder", f"{config.calibration.parent} can be written")
-        except CanvisionError as error:
-            yield Row("Data folder", "cannot be written", f"{error} Try `sudo -u canvision`.")
+        yield board.check_folder(config.calibration.parent)
     if installed:
         files = (config.calibration, *(view.model for view in config.views.values()))
         hidden = [

@@ -14,6 +14,7 @@ from canvision_edge.vision.arrays import Image
 _SETTLING_FRAMES = 12  # a small step is within rounding of the old value, so metadata cannot tell
 _MOST_UNCONFIRMED = 60
 _AVERAGED_FRAMES = 8
+_USB_BUFFERS = 5
 
 
 class Bench:
@@ -70,6 +71,8 @@ class Bench:
 
     def average(self) -> Image:
         """A frame with little noise or flicker."""
+        if not self.limits:  # a USB camera's buffers hold old frames, with no timestamp to tell
+            self.frames(_USB_BUFFERS)
         images = [frame.image for frame in self.frames(_AVERAGED_FRAMES)]
         total = sum(images, np.full(images[0].shape, len(images) // 2, np.uint16))
         return np.asarray(total // len(images), np.uint8)

@@ -65,10 +65,16 @@ def check_trigger_mode(*, wanted: bool) -> Iterator[Row]:
         )
 
 
+def check_folder(folder: Path) -> Row:
+    """Whether this user may write a folder, or make it."""
+    closed = not os.access(_nearest(folder), os.W_OK)
+    value = f"{folder} {'cannot' if closed else 'can'} be written"
+    return judged("Data folder", value, "Run this with `sudo -u canvision`.", bad=closed)
+
+
 def check_board(folder: Path) -> Iterator[Row]:
     """The disk that holds ``folder``, and the temperature and power, where they can be read."""
-    nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))  # noqa: PTH110
-    free_mb = shutil.disk_usage(nearest).free // 2**20
+    free_mb = shutil.disk_usage(_nearest(folder)).free // 2**20
     fix = "Move captured photos off this disk, or fit a larger one."
     yield judged("Disk", f"{free_mb:,} MB free", fix, bad=free_mb < _LEAST_FREE_MB)
     cool = "Fit a fan or the Active Cooler, and ventilate the cabinet."
@@ -76,9 +82,9 @@ def check_board(folder: Path) -> Iterator[Row]:
         celsius = int(sensor.read_text()) / 1000
         yield judged("Temperature", f"{celsius:.0f} °C", cool, bad=celsius > _WARMEST_C)
     else:
-        yield Row("Temperature", "not checked: there is no sensor")
+        yield Row("Temperature", "there is no sensor", skipped=True)
     if not (vcgencmd := shutil.which("vcgencmd")):
-        yield Row("Power", "not checked: there is no vcgencmd")
+        yield Row("Power", "there is no vcgencmd", skipped=True)
         return
     name, _, flags = _run(vcgencmd, "get_throttled").stdout.partition("=")
     if name != "throttled":
@@ -89,6 +95,10 @@ def check_board(folder: Path) -> Iterator[Row]:
     yield judged("Power", "the voltage has dropped" if low else "steady", fix, bad=low)
     if slowed and not low:
         yield Row("Throttling", "the processor has been slowed", cool)
+
+
+def _nearest(folder: Path) -> Path:
+    return next(filter(os.path.exists, (folder, *folder.parents)))
 
 
 def _run(*command: str) -> "subprocess.CompletedProcess[str]":

@@ -71,7 +71,7 @@ def judge_light(view: ViewCalibration, can: Sequence[Image]) -> list[Row]:
         ),
     ]
     if view.flat is None:
-        return [*rows, Row("Uneven light", "not measured, and not corrected")]
+        return [*rows, Row("Uneven light", "not measured, and not corrected", skipped=True)]
     uneven = 1 - 128 / (128 + cv2.cvtColor(view.flat, cv2.COLOR_BGR2GRAY).max(initial=0).item())
     fix = "The light is uneven, and correcting it adds noise. Aim more light at the dark side."
     return [*rows, judged("Uneven light", f"{uneven:.0%}, corrected", fix, bad=uneven > 0.4)]

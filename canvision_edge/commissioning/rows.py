@@ -10,9 +10,11 @@ class Row:
     name: str
     value: str
     fix: str | None = None
+    skipped: bool = False
 
     def __str__(self) -> str:
-        line = f"{'FIX' if self.fix else 'ok':5}{self.name:23} {self.value}"
+        mark = "FIX" if self.fix else "--" if self.skipped else "ok"
+        line = f"{mark:5}{self.name:23} {self.value}"
         return f"{line}\n{'':5}{self.fix}" if self.fix else line
 
 

@@ -22,7 +22,7 @@ class LineConfig(Settings):
     belt_speed_mm_s: float = Field(
         ge=0, le=10_000, description="the belt's top speed, or 0 if cans stop for their picture"
     )
-    can_diameter_mm: float = Field(ge=20, le=300, description="the can's diameter, like 73")
+    can_diameter_mm: float = Field(ge=20, le=300, description="the diameter across the seam")
     max_blur_mm: float = Field(default=0.2, gt=0, le=10)
 
 

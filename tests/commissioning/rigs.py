@@ -24,7 +24,7 @@ def write_rig(folder, views=TOP, *, trigger=EYE, speed=SPEED_MM_S, **simulation)
     path.write_text(f"""
         publish = "tcp://127.0.0.1:*"
         deadline_ms = 60000
-        line = {{ belt_speed_mm_s = {speed}, can_diameter_mm = 73 }}
+        line = {{ belt_speed_mm_s = {speed}, can_diameter_mm = 76 }}
         trigger = {{ {trigger} }}
         simulation = {{ {", ".join(f"{key} = {value}" for key, value in simulation.items())} }}
         {views}

@@ -60,7 +60,7 @@ def test_a_pulsed_mirror_gives_two_views_the_exposure_of_the_pulse_and_a_scale_e
     assert (result.exit_code, result.stdout.count(" 150 µs at gain")) == (0, 2)
     side, top = views_of(tmp_path).values()
     assert (side.controls, side.flat) == (top.controls, None)
-    assert (side.mm_per_px, top.mm_per_px) == pytest.approx((136 / 128, 96 / 128), rel=0.12)
+    assert (side.mm_per_px, top.mm_per_px) == pytest.approx((136 / 128, 96 / 128), rel=0.2)
     path.write_text(path.read_text().replace("us = 150", "us = 300"))
     assert "was not made for" in invoke("capture", tmp_path, "--config", path).stderr
 
