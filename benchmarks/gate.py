@@ -138,16 +138,24 @@ def flood(requests: str, seconds: float) -> None:
     """Send the station junk, and the bridge thousands of reads at once, as fast as they take it."""
     os.nice(19)  # a real flood comes from another machine, and takes none of this one's time
     end_s = time.monotonic() + seconds
-    with zmq.Context() as context, context.socket(zmq.DEALER) as dealer:
-        dealer.linger = 0
-        dealer.connect(requests)
+
+    def flood_modbus() -> None:
         while time.monotonic() < end_s:
-            with suppress(zmq.Again):
-                for _ in range(10):
-                    dealer.send_multipart([b"resend", b"junk"], zmq.NOBLOCK)
             with suppress(OSError), socket.create_connection(MODBUS, timeout=1) as client:
                 client.sendall(bytes.fromhex("0001 0000 0006 01 03 000a 000e") * 2000)
                 client.recv(1)
+
+    with (
+        zmq.Context() as context,
+        context.socket(zmq.DEALER) as dealer,
+        ThreadPoolExecutor() as pool,
+    ):
+        pool.submit(flood_modbus)
+        dealer.linger, dealer.sndtimeo = 0, 100
+        dealer.connect(requests)
+        while time.monotonic() < end_s:
+            with suppress(zmq.Again):
+                dealer.send_multipart([b"resend", b"junk"])
 
 
 def measure(

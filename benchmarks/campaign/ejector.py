@@ -17,7 +17,7 @@ from canvision_edge.service.signals import stop_on_signals
 from canvision_edge.simulation.cable import Header
 from canvision_edge.simulation.conveyor import can_in_view
 
-SAFEGUARDS = {"length-check": "_split", "eject-after-restart": "_go_blind"}
+SAFEGUARDS = {"length-check": "_split"}  # methods of Tracker
 
 
 def main(folder: str, without: str, pins: str) -> None:

@@ -24,6 +24,8 @@ _MOST_BYTES_AT_ONCE = 520  # two of the longest requests
 _MOST_BYTES_A_WINDOW = 8192
 _WINDOW_S = 0.1
 _WARN_EVERY_S = 10
+_IGNORE_S = 0.5  # before hanging up, or a client that comes straight back keeps the bridge busy
+_MOST_IGNORED = 64
 
 Access = Callable[[list[int], int, list[int] | None], Awaitable[None]]
 """Is given all the registers, to bring up to date, and the address and values of any write."""
@@ -34,6 +36,7 @@ class _Connection(ServerRequestHandler):
         super().__init__(owner, None, None, None)
         self._owner = owner
         self._peer = ""
+        self._is_refused = False
         self._window = self._spent_bytes = 0
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -44,6 +47,8 @@ class _Connection(ServerRequestHandler):
             self._refuse(transport, "not listed in allow")
 
     def data_received(self, data: bytes) -> None:
+        if self._is_refused:
+            return
         if (window := int(time.monotonic() / _WINDOW_S)) != self._window:
             self._window, self._spent_bytes = window, 0
         self._spent_bytes += len(data)
@@ -56,8 +61,8 @@ class _Connection(ServerRequestHandler):
         self._refuse(self.transport, "does not read its responses")
 
     def _refuse(self, transport: asyncio.BaseTransport, why: str) -> None:
-        cast("asyncio.Transport", transport).abort()
-        self._owner.warn(self._peer, why)
+        self._is_refused = True
+        self._owner.refuse(cast("asyncio.Transport", transport), self._peer, why)
 
 
 class Server(ModbusTcpServer):
@@ -69,7 +74,7 @@ class Server(ModbusTcpServer):
         self._config = config
         self._access = access
         self._log = log
-        self._refusals = 0
+        self._refusals = self._ignored = 0
         self._quiet_until_s = 0.0
         rest = REPORT_ADDRESS + len(Report._fields) - CONTROL_COUNT
         blocks = [
@@ -100,12 +105,19 @@ class Server(ModbusTcpServer):
         """A guarded connection."""
         return _Connection(self)
 
-    def warn(self, peer: str, why: str) -> None:
-        """Log a refusal, but not so often that a flood fills the log."""
+    def refuse(self, transport: asyncio.Transport, peer: str, why: str) -> None:
+        """Read no more from a client, and soon hang up. A flood of these cannot fill the log."""
+        transport.pause_reading()
+        self._ignored += 1
+        self.loop.call_later(_IGNORE_S * (self._ignored <= _MOST_IGNORED), self._abort, transport)
         self._refusals += 1
         if time.monotonic() >= self._quiet_until_s:
             self._quiet_until_s = time.monotonic() + _WARN_EVERY_S
             self._log.warning("client refused", address=peer, why=why, so_far=self._refusals)
+
+    def _abort(self, transport: asyncio.Transport) -> None:
+        self._ignored -= 1
+        transport.abort()
 
     async def _act(
         self,

@@ -2,13 +2,16 @@
 
 import json
 import re
+import signal
 import subprocess
 from pathlib import Path
+from unittest.mock import create_autospec
 
 import pytest
 from click.testing import CliRunner
 
 from canvision_edge.cli import main
+from canvision_edge.devices import gpio
 
 ROOT = Path(__file__).parents[2]
 
@@ -52,6 +55,37 @@ def test_unit_is_rated_3_or_less_and_its_example_loads(bridge):
     command = ["systemd-analyze", "security", "--offline=true", "--threshold=30", unit]
     assert subprocess.run(command, capture_output=True, check=False).returncode == 0
     assert check(bridge, ROOT / f"config/{bridge}.toml").exit_code == 0
+
+
+def test_ejector_command_ejects_from_the_start_and_obeys_signals(tmp_path, monkeypatch, stack):
+    """It starts held, so health toggles only after SIGUSR1."""
+    stack.callback(signal.signal, signal.SIGUSR1, signal.getsignal(signal.SIGUSR1))
+    (tmp_path / "hold").touch()
+    example = (ROOT / "config/ejector.toml").read_text()
+    settings = example.replace("tcp://127.0.0.1:5556", f"ipc://{tmp_path}/none")
+    (tmp_path / "file.toml").write_text(f'hold_file = "hold"\n{settings}')
+    driven = []
+
+    def drive(name, *, active):
+        driven.append((name, active))
+        if number := {3: signal.SIGUSR1, 7: signal.SIGTERM}.get(len(driven)):
+            signal.raise_signal(number)
+
+    inputs, outputs = create_autospec(gpio.GpioInputs), create_autospec(gpio.GpioOutputs)
+    quiet = {"read.return_value": [], "is_active.return_value": False, "lost_edges.return_value": 0}
+    inputs.return_value.configure_mock(**quiet)
+    outputs.return_value.set = drive
+    monkeypatch.setattr(gpio, "GpioInputs", inputs)
+    monkeypatch.setattr(gpio, "GpioOutputs", outputs)
+    result = CliRunner().invoke(main, ["ejector", f"--config={tmp_path / 'file.toml'}"])
+    assert (result.exit_code, (tmp_path / "hold").exists()) == (0, False)
+    assert driven[:6] == [
+        *[("eject", True)] * 3,
+        ("health", True),
+        ("eject", True),
+        ("health", False),
+    ]
+    assert set(inputs.call_args.args[0]) == {"belt", "sensor"}
 
 
 @pytest.mark.parametrize("fault", ["camera", "photo-eye", "touching"])
