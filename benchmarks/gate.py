@@ -4,7 +4,7 @@
 
 A station in this process publishes, and each bridge runs in a process of its own. The time runs
 from just before publication, so it includes ZeroMQ. For Modbus it ends when a client that polls
-every 0.4 ms has read the result. For the ejector it ends when the verdict is in the hands of the
+with 0.15 ms pauses has read the result. For the ejector it ends when the verdict is queued for the
 loop that drives the pins, which are simulated. Last, Modbus is measured again while one client
 floods it and another floods the station with requests.
 """
@@ -43,7 +43,8 @@ from canvision_edge.wire.endpoints import request_endpoint
 
 RATE = 1200
 WARM_UP_CANS = 40
-POLL_S = 0.0004
+POLL_S = 0.00015
+EARLY_MS = 3  # polling begins this long before a can is due
 MODBUS = ("127.0.0.77", 15020)
 Times = dict[int, int]  # by seq
 
@@ -96,7 +97,7 @@ def through_modbus(endpoint: str, folder: Path, cans: int) -> Times:
         try:
             bridge.stderr.readline()
             plc.connect(MODBUS)
-            control, count = Control.ENABLE, len(Report._fields)
+            control, count, due_s = Control.ENABLE, len(Report._fields), 0.0
             while cans not in read_ns:
                 fields = (0, 0, 13, 1, 23, REPORT_ADDRESS, count, 0, 1, 2, control)
                 plc.sendall(struct.pack(">HHHBBHHHHBH", *fields))
@@ -105,7 +106,8 @@ def through_modbus(endpoint: str, folder: Path, cans: int) -> Times:
                 if report.flags & Flag.RESULT_VALID:
                     read_ns[join(report.seq_high, report.seq_low)] = time.monotonic_ns()
                     control |= Control.RESULT_ACK
-                time.sleep(POLL_S)
+                    due_s = time.monotonic() + (60_000 / RATE - report.age_ms - EARLY_MS) / 1000
+                time.sleep(POLL_S if report.results else max(due_s - time.monotonic(), POLL_S))
         finally:
             bridge.terminate()
     return read_ns

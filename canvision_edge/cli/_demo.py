@@ -100,4 +100,4 @@ def _save(path: Path, can: CanVerdict, cameras: dict[str, SimulatedCamera]) -> N
     ]
     height = max(len(panel) for panel in panels)
     sheet = np.hstack([cv2.resize(p, (p.shape[1] * height // len(p), height)) for p in panels])
-    save_picture(path, sheet)
+    save_picture(path, sheet.astype(np.uint8))
