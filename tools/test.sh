@@ -6,6 +6,7 @@ cd "$(dirname "$0")/.."
 python3 -m venv .venv
 . .venv/bin/activate
 pip install --quiet --editable ".[dev]"
+pip install --quiet --no-deps picamera2 # only read, to hold the simulated camera to its signatures
 ruff format --check
 ruff check
 mypy

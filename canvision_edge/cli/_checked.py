@@ -23,7 +23,7 @@ def checked_rate(text: str | None) -> float | None:
         return None
     try:
         number = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-        return TypeAdapter(FalseRejectRate).validate_python(number)  # type: ignore[no-any-return]
+        return TypeAdapter(FalseRejectRate).validate_python(number)
     except ValueError as error:
         raise click.BadParameter(
             f"{text!r} should be a share of at most 0.2, like 0.0025, or a percentage like 0.25%.",

@@ -36,7 +36,7 @@ def command(
     from canvision_edge.cli._rig import choose_hardware
     from canvision_edge.commissioning import calibrate, drift
     from canvision_edge.commissioning.report import save_report
-    from canvision_edge.service.files import check_writable
+    from canvision_edge.core.files import check_writable
     from canvision_edge.service.settings import load_settings
     from canvision_edge.station.config import RigConfig
     from canvision_edge.vision.threads import use_one_thread

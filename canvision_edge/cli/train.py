@@ -1,13 +1,13 @@
 """``canvision-edge train``."""
 
 import importlib.util
-import os
 from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from canvision_edge.core import CanvisionError, ModelError
+from canvision_edge.core import CanvisionError
+from canvision_edge.core.files import check_writable
 
 _TRAINING_PACKAGES = ("torch", "onnx", "safetensors", "huggingface_hub")
 
@@ -69,7 +69,7 @@ def command(
     rate = checked_rate(false_reject_rate) or DEFAULT_FALSE_REJECT_RATE
     dataset = read_dataset(data)
     conditions = captured_under(find_files(data))
-    _check_writable(out)
+    check_writable(out)
     for problem in (*dataset.warnings, *dataset.problems):
         click.echo(f"Warning: {click.format_filename(problem.message)}", err=True)
 
@@ -88,18 +88,3 @@ def command(
     for heading, lines in report.items():
         click.echo("\n  ".join([heading, *map(click.format_filename, lines)]))
     click.echo(f"Saved model {model.id} as {click.format_filename(out)}")
-
-
-def _check_writable(out: Path) -> None:
-    """Fail now, and not after minutes of training."""
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise ModelError(
-            f"Cannot make {out.parent}: {error.strerror}. Choose another --out."
-        ) from error
-    if out.is_dir() or not os.access(out.parent, os.W_OK):
-        raise ModelError(
-            f"Cannot write the model {out}. Give --out a file's name, like side.cvmodel, in a "
-            "folder that you may write."
-        )

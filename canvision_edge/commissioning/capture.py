@@ -8,10 +8,10 @@ from pathlib import Path
 import cv2
 
 from canvision_edge.core import CanvisionError, DatasetError, ImageError
+from canvision_edge.core.files import write_atomically
 from canvision_edge.devices import Camera, Trigger
 from canvision_edge.devices.calibration import CONDITIONS_FILE, Conditions, ViewCalibration, load
 from canvision_edge.devices.sensor import CameraError
-from canvision_edge.service.files import write_atomically
 
 KEEP_S = 10.0
 """How far saving may fall behind the cans, memory allowing."""

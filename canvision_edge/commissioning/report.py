@@ -5,8 +5,8 @@ from html import escape
 from pathlib import Path
 
 from canvision_edge.commissioning.calibrate import Section
+from canvision_edge.core.files import write_atomically
 from canvision_edge.devices.calibration import png_base64
-from canvision_edge.service.files import write_atomically
 
 _STYLE = """
 body { font: 16px/1.4 system-ui, sans-serif; max-width: 64rem; margin: 2rem auto; padding: 0 1rem }

@@ -20,9 +20,9 @@ from pydantic import (
 )
 
 from canvision_edge.core import ConfigError, DatasetError
+from canvision_edge.core.files import write_atomically
 from canvision_edge.core.rules import Region
 from canvision_edge.devices.sensor import Controls
-from canvision_edge.service.files import write_atomically
 from canvision_edge.vision.arrays import Image
 from canvision_edge.vision.look import Look, changes
 

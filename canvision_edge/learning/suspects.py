@@ -28,7 +28,7 @@ def find_suspects(good: Sequence[Trial], guard: Guard) -> dict[Photo, Suspect]:
     typical, limit = np.median(evidence), estimate_limit(evidence, DEFAULT_FALSE_REJECT_RATE)
     suspects = {}
     for photo, its_evidence, measures in sorted(good, key=lambda trial: -trial.evidence):
-        score = (its_evidence - typical) / (limit - typical)
+        score = float((its_evidence - typical) / (limit - typical))
         # A photo that is good only for want of labels gets no benefit of the doubt.
         left_out = score > (1 if photo.sample.presumed_good else _LEFT_OUT_SCORE)
         if refusal := guard.refusal(measures, defective=False):

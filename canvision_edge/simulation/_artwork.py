@@ -72,8 +72,8 @@ def label() -> Plane:
         cv2.ellipse(sheet, _px(x, 68), _px(31, 9), -12, 0, 360, _LEAF, -1)
         for step in range(-3, 4):
             pea_x, pea_y, radius = x + 7.6 * step, 68 - 1.6 * step, 4.4 - 0.35 * abs(step)
-            cv2.circle(sheet, _px(pea_x, pea_y), *_px(radius), _PEA, -1)
-            cv2.circle(sheet, _px(pea_x - 1, pea_y - 1.2), *_px(radius / 3), (0.5, 0.86, 0.7), -1)
+            cv2.circle(sheet, _px(pea_x, pea_y), _px(radius)[0], _PEA, -1)
+            cv2.circle(sheet, _px(pea_x - 1, pea_y - 1.2), _px(radius / 3)[0], (0.5, 0.86, 0.7), -1)
         _write(sheet, "NET 400 G", (x, 86), 5, _CREAM)
     cv2.rectangle(sheet, _px(94, 17), _px(135, 87), _CREAM, -1)
     for row, text in enumerate(("PER 100 G", "SALT  0 G", "PEAS 62 G", "BRAND 571", "GRADE   A")):

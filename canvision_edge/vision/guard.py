@@ -112,6 +112,10 @@ class Guard:
     defective: Floats
     least_detail: Floats
 
+    def __post_init__(self) -> None:
+        if not len(self.good) == len(self.defective) == len(_FAILURES):
+            raise ValueError("a guard needs one limit for each measure")
+
     def refusal(self, measures: Measures, *, defective: bool) -> Finding | None:
         """The reject for the first measure that is past its limit, or is not a number."""
         limits = (self.defective if defective else self.good).tolist()

@@ -3,8 +3,6 @@
 import hashlib
 import io
 import json
-import os
-import tempfile
 import zipfile
 import zlib
 from dataclasses import dataclass, fields
@@ -16,6 +14,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt
 
 from canvision_edge.core import ModelError
+from canvision_edge.core.files import write_atomically
 from canvision_edge.vision.arrays import Floats, Image
 from canvision_edge.vision.encoder import Encoder
 from canvision_edge.vision.guard import Guard
@@ -125,21 +124,11 @@ def save_model(model: Model, path: Path) -> None:
         _ENCODER: model.onnx,
         _ARRAYS: arrays.getvalue(),
     }
-    try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".canvision-") as folder:
-            draft = Path(folder, "model")
-            with draft.open("wb") as file:
-                with zipfile.ZipFile(file, "w") as archive:
-                    for name, content in {**members, _CHECKSUMS: _checksums(members)}.items():
-                        archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-    except OSError as error:
-        raise ModelError(
-            f"Cannot write the model {path}: {error.strerror}. "
-            "Name a file in a writable folder with free space."
-        ) from error
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in {**members, _CHECKSUMS: _checksums(members)}.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    write_atomically(path, packed.getvalue())
 
 
 def load_model(path: Path) -> Model:

@@ -34,7 +34,7 @@ def test_it_shows_progress_reports_and_saves(run, small_folder, tmp_path):
 def test_an_output_that_cannot_be_written_fails_before_training(run, small_folder, tmp_path):
     result = run(small_folder, "--out", tmp_path)
     assert result.exit_code == 1
-    assert "--out" in result.stderr
+    assert "is a folder" in result.stderr
     assert "Training" not in result.stderr
 
 

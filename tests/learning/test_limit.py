@@ -13,10 +13,10 @@ def normal(count, seed=0):
     return np.random.default_rng(seed).normal(10, 1, count).tolist()
 
 
-@pytest.mark.parametrize("count", [20, 100, 1000])
-def test_an_estimated_limit_is_right_in_the_median(count):
+@pytest.mark.parametrize(("count", "error"), [(20, 0.35), (100, 0.15), (1000, 0.05)])
+def test_an_estimated_limit_is_right_in_the_median(count, error):
     limits = [estimate_limit(normal(count, seed), 0.0025) for seed in range(300)]
-    assert np.median(limits) == pytest.approx(10 + norm.isf(0.0025), abs=0.15)
+    assert np.median(limits) == pytest.approx(10 + norm.isf(0.0025), abs=error)
 
 
 def test_with_photos_enough_the_limit_is_their_quantile():

@@ -9,7 +9,7 @@ import zipfile
 import numpy as np
 import pytest
 
-from canvision_edge.core import ModelError
+from canvision_edge.core import CanvisionError, ModelError
 from canvision_edge.vision.model import MOST_BYTES, load_model, save_model
 
 
@@ -104,7 +104,7 @@ def test_a_failed_write_keeps_the_old_model(path, side_model, monkeypatch):
 
     before = path.read_bytes()
     monkeypatch.setattr(os, "fsync", full)
-    with pytest.raises(ModelError, match="No space left"):
+    with pytest.raises(CanvisionError, match="No space left"):
         save_model(side_model, path)
     assert path.read_bytes() == before
     assert list(path.parent.iterdir()) == [path]

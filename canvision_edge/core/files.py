@@ -1,12 +1,13 @@
 """Writing a file so that a power cut leaves the old one or the new one."""
 
+import errno
 import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from canvision_edge.core import CanvisionError
+from canvision_edge.core.errors import CanvisionError
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -33,10 +34,12 @@ def check_writable(path: Path) -> None:
 def _draft(path: Path) -> Iterator[Path]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        if path.is_dir():
+            raise IsADirectoryError(errno.EISDIR, "It is a folder")
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".canvision-") as folder:
             yield Path(folder, "draft")
     except OSError as error:
         raise CanvisionError(
-            f"Cannot write {path}: {error.strerror}. Choose a folder that this user may write, "
-            "with free space."
+            f"Cannot write {path}: {error.strerror}. Name a file in a folder that this user may "
+            "write, with free space."
         ) from error
