@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,15 @@ import click
 from canvision_edge.core import ConfigError
 
 INSTALLED_CONFIG = Path("/etc/canvision-edge/station.toml")
+
+check_option = click.option("--check", is_flag=True, help="Print the settings, and exit.")
+_config_option = partial(
+    click.option,
+    "--config",
+    "path",
+    type=click.Path(path_type=Path, readable=False),
+    metavar="FILE",
+)
 
 
 def _or_installed(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path:
@@ -21,13 +31,14 @@ def _or_installed(_context: click.Context, _option: click.Parameter, path: Path 
     return path or INSTALLED_CONFIG
 
 
+def config_file(whose: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """A required ``--config``, as ``path``."""
+    return _config_option(required=True, help=f"The {whose}'s TOML file.")
+
+
 def station_file(*, must_exist: bool = True) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """``--config``, as ``path``. Without ``must_exist`` it is None unless given."""
-    return click.option(
-        "--config",
-        "path",
-        type=click.Path(path_type=Path, readable=False),
+    return _config_option(
         callback=_or_installed if must_exist else None,
-        metavar="FILE",
         help=f"The station's TOML file, if not {INSTALLED_CONFIG}.",
     )

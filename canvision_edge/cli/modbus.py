@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from canvision_edge.cli._bridge import check_option, config_option
+from canvision_edge.cli._options import check_option, config_file
 
 
 @click.command()
-@config_option
+@config_file("bridge")
 @check_option
 def command(*, path: Path, check: bool) -> None:
     """Serve a station's verdicts to a PLC over Modbus TCP, and pass on its triggers."""

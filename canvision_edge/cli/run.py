@@ -4,16 +4,11 @@ from pathlib import Path
 
 import click
 
+from canvision_edge.cli._options import config_file
+
 
 @click.command()
-@click.option(
-    "--config",
-    "path",
-    required=True,
-    type=click.Path(path_type=Path, readable=False),
-    metavar="FILE",
-    help="The station's TOML file.",
-)
+@config_file("station")
 @click.option("--check", is_flag=True, help="Load all but the devices, print the settings, exit.")
 def command(*, path: Path, check: bool) -> None:
     """Inspect cans and publish a verdict for each, until stopped.
