@@ -212,7 +212,10 @@ class GpioOutputs:
         self._pins = pins
         self._values = {False: line.Value.INACTIVE, True: line.Value.ACTIVE}
         self._request = _request(
-            (pin.pin, gpiod.LineSettings(line.Direction.OUTPUT, active_low=pin.active_low))
+            (
+                pin.pin,
+                gpiod.LineSettings(direction=line.Direction.OUTPUT, active_low=pin.active_low),
+            )
             for pin in pins.values()
         )
 

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, PositiveFloat, ValidationInfo, field
 
 from canvision_edge.devices.gpio import InputPin, OutputPin
 from canvision_edge.service.log import Level
-from canvision_edge.service.settings import ExistingPath, Settings
+from canvision_edge.service.settings import ExistingPath, LocalPath, Settings
 from canvision_edge.wire import DEFAULT_ENDPOINT, Endpoint, Subscriber
 from canvision_edge.wire.subscriber import DEFAULT_MAX_AGE_MS
 
@@ -77,7 +77,9 @@ class Track(Settings):
 
     can_mm: PositiveFloat = Field(description="how far a can moves while it blocks the gate sensor")
     tolerance_mm: PositiveFloat = Field(description="how far a can may be from where it is due")
-    camera_to_sensor_mm: PositiveFloat = Field(description="the way from photo-eye to gate sensor")
+    camera_to_sensor_mm: PositiveFloat = Field(
+        description="a can's travel from its picture, not the photo-eye, to the gate sensor"
+    )
     sensor_to_ejector_mm: PositiveFloat = Field(description="the way from gate sensor to ejector")
 
     @field_validator("tolerance_mm")
@@ -114,17 +116,12 @@ class EjectorConfig(BridgeConfig):
 
     step_ms: float = Field(default=2, ge=0.5, le=50)
     confirm_ms: float = Field(default=500, ge=1, le=60_000)
-    hold_file: Path = Path("/var/lib/canvision-ejector/hold")
+    hold_file: LocalPath = Path("/var/lib/canvision-ejector/hold")
     track: Track = Field(description="a [track] table of distances")
     belt: EncoderBelt | TimedBelt = Field(
         discriminator="type", description='a [belt] table with type = "encoder" or "delay"'
     )
     pins: Pins = Field(description="a [pins] table")
-
-    @field_validator("hold_file")
-    @classmethod
-    def _from_this_folder(cls, path: Path, info: ValidationInfo) -> Path:
-        return Path(info.context or "", path)
 
     @field_validator("belt")
     @classmethod
@@ -144,8 +141,11 @@ class EjectorConfig(BridgeConfig):
 
     @property
     def inputs(self) -> dict[str, InputPin]:
-        """Every input, by name."""
-        return {"belt": self.belt} | {n: pin for n, pin in self.pins if isinstance(pin, InputPin)}
+        """Every input, by name. Unless its ``bias`` is set, a cut gate sensor reads as blocked."""
+        sensor = self.pins.sensor
+        bias = sensor.bias or ("down" if sensor.active_low else "up")
+        pins = {name: pin for name, pin in self.pins if isinstance(pin, InputPin)}
+        return pins | {"belt": self.belt, "sensor": sensor.model_copy(update={"bias": bias})}
 
     @property
     def outputs(self) -> dict[str, OutputPin]:

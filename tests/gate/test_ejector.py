@@ -145,6 +145,14 @@ def test_dead_gate_sensor_ejects_by_the_verdicts_and_holds_the_belt(bench):
     assert (line.run(200), line.travel < 100) == ([], True)
 
 
+def test_gate_sensor_stuck_on_ejects_every_can_with_or_without_a_verdict(bench):
+    line = bench({10: True, 70: True, 90: None, 110: None})
+    line.run(75)
+    line.drive("sensor", True)
+    line.broken.add("sensor")
+    assert line.run(150) == [10]
+
+
 @pytest.mark.parametrize("how", ["button", "signal"])
 def test_can_that_stays_holds_the_belt_through_a_restart_until_acknowledged(bench, how):
     line = bench({10: False}, confirm=True)

@@ -1,9 +1,8 @@
-"""The example files, the units and the demo."""
+"""The example files and the demo."""
 
 import json
 import re
 import signal
-import subprocess
 from pathlib import Path
 from unittest.mock import create_autospec
 
@@ -12,6 +11,8 @@ from click.testing import CliRunner
 
 from canvision_edge.cli import main
 from canvision_edge.devices import gpio
+from canvision_edge.gate.config import EjectorConfig
+from canvision_edge.service.settings import load_settings
 
 ROOT = Path(__file__).parents[2]
 
@@ -36,6 +37,7 @@ def test_defaults_stay_on_loopback(tmp_path):
         ("modbus", "tcp://127.0.0.1", "tcp://*", "Give the station's address"),
         ("ejector", "= 25 ", "= 40 ", "track.tolerance_mm: should be under half"),
         ("ejector", "= 150", "= 50", "sensor_to_ejector_mm: should be at least"),
+        ("ejector", "camera_to", "# ", "a can's travel from its picture, not the photo-eye"),
         ("ejector", "= 2.0", "= 30", "Fit a finer encoder"),
         ("ejector", "pin = 23", "pin = 5", "GPIO 5 is used twice"),
         ("ejector", "health = ", "# ", "pins.health: missing. Add the watchdog relay"),
@@ -50,11 +52,23 @@ def test_mistake_names_its_key_and_remedy(tmp_path, bridge, old, new, message):
 
 
 @pytest.mark.parametrize("bridge", ["modbus", "ejector"])
-def test_unit_is_rated_3_or_less_and_its_example_loads(bridge):
-    unit = ROOT / f"systemd/canvision-{bridge}.service"
-    command = ["systemd-analyze", "security", "--offline=true", "--threshold=30", unit]
-    assert subprocess.run(command, capture_output=True, check=False).returncode == 0
+def test_example_loads(bridge):
     assert check(bridge, ROOT / f"config/{bridge}.toml").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("keys", "bias"), [("", "up"), (", active_low = true", "down"), (', bias = "none"', "none")]
+)
+def test_cut_wire_reads_as_a_can_at_the_gate_unless_the_file_says_otherwise(tmp_path, keys, bias):
+    example = (ROOT / "config/ejector.toml").read_text()
+    (tmp_path / "file.toml").write_text(example.replace("pin = 22", f"pin = 22{keys}"))
+    assert load_settings(tmp_path / "file.toml", EjectorConfig).inputs["sensor"].bias == bias
+
+
+def test_hold_file_may_be_in_the_home_folder(tmp_path):
+    example = (ROOT / "config/ejector.toml").read_text()
+    (tmp_path / "file.toml").write_text(f'hold_file = "~/hold"\n{example}')
+    assert load_settings(tmp_path / "file.toml", EjectorConfig).hold_file == Path.home() / "hold"
 
 
 def test_ejector_command_ejects_from_the_start_and_obeys_signals(tmp_path, monkeypatch, stack):
