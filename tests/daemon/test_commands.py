@@ -137,6 +137,7 @@ def write_config(folder, photos, model):
         station = "line-7"
         publish = "tcp://127.0.0.1:*"
         deadline_ms = 60000
+        queue_cans = 1000
         trigger = {{ type = "timer", cans_per_minute = 1200 }}
         simulation = {{ cans = 2, defective_share = 1 }}
         [views.wall]

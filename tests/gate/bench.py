@@ -110,7 +110,7 @@ class RunningStation:
             self.publisher = stack.enter_context(closing(Lossy(endpoint, **options)))
             self.endpoint = self.publisher.endpoint
             view = View("side", EvenCansAreDented(), EvenCansAreDented(), "m", limit_proven=True)
-            config = LoopConfig(station=name, deadline_ms=60_000)
+            config = LoopConfig(station=name, deadline_ms=60_000, queue_cans=1000)
             station = Station(self.trigger, [view], self.publisher, quiet_log(stack), config=config)
             stack.enter_context(ThreadPoolExecutor(1)).submit(station.run)
             stack.callback(station.stop)

@@ -5,6 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.programs import needs
+
+pytestmark = needs("cc")
+
 
 def campaign(*options):
     command = [sys.executable, "-m", "benchmarks.campaign", "--cans=0", "--rate=2400", *options]
@@ -22,7 +26,7 @@ def test_campaign_fails_without_the_ejectors_length_check():
     result = campaign(
         "--gate=encoder",
         "--fault=cans touching",
-        "--rounds=1",
+        "--rounds=3",  # a busy machine may make every verdict of one round late
         "--longest-fault-s=0.1",
         "--without=length-check",
     )

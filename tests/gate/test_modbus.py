@@ -10,6 +10,7 @@ from contextlib import suppress
 import pytest
 
 from tests.gate.bench import PATIENCE_S, until
+from tests.programs import needs
 
 READ = bytes.fromhex("1234 0000 0006 01 03 000a 000e")
 
@@ -26,6 +27,7 @@ def start_bridge(stack, tmp_path):
     return start
 
 
+@needs("mbpoll")
 def test_mbpoll_completes_the_handshake(start_station, start_bridge):
     bridge, port = start_bridge(
         f'subscribe = "{start_station().endpoint}"\ndefect_kinds = ["scratch", "dent"]\n'

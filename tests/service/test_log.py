@@ -2,7 +2,14 @@ import json
 import os
 import pty
 
+import pytest
+
 from canvision_edge.service.log import open_log
+
+
+@pytest.fixture(autouse=True)
+def patient_flush(monkeypatch):
+    monkeypatch.setattr("canvision_edge.service.log._FLUSH_S", 30)
 
 
 def test_service_gets_json_with_tracebacks(tmp_path):

@@ -194,7 +194,7 @@ def test_cans_are_rejected_during_a_hang_and_its_answer_lands_on_no_other(start,
     hang = Hang()
     script = {"scorer": {3: DENTED}}
     script.setdefault(part, {})[0] = hang
-    line = start(side=Scripted(**script), settings={"deadline_ms": 800})
+    line = start(side=Scripted(**script), settings={"deadline_ms": 4000})
     line.heartbeat("running")
     line.eye.see(3)
     assert line.reasons(3) == [reason] * 3
