@@ -3,7 +3,6 @@
 import json
 import os
 import queue
-import shutil
 import signal
 import socket
 import subprocess
@@ -27,6 +26,7 @@ from canvision_edge.station.config import LoopConfig
 from canvision_edge.vision.model import load_model
 from canvision_edge.wire import ANY_LOOPBACK_PORT, CanVerdict, Heartbeat, Listener, Publisher
 from tests.devices.boards import PATIENCE_S, module, pi_config, start_stream, until
+from tests.programs import needs
 
 UNITS = sorted((Path(__file__).parents[2] / "systemd").glob("*.service"))
 # Without its capabilities, root too is kept out of a read-only folder.
@@ -51,7 +51,8 @@ class Systemd:
         stack.enter_context(ThreadPoolExecutor(1)).submit(self._listen)
         stack.callback(setattr, self, "_open", False)
         monkeypatch.setenv("NOTIFY_SOCKET", f"@{name}")
-        monkeypatch.setenv("WATCHDOG_USEC", "400000")
+        # Few pings: the socket may queue only ten messages while its listener waits for a core.
+        monkeypatch.setenv("WATCHDOG_USEC", "1600000")
         self._name = name
 
     def _listen(self):
@@ -186,10 +187,13 @@ def start_daemon(stack, folder, cans_per_minute):
         lines = log.read_text().split("\n")[:-1]
         return [json.loads(line) for line in lines if f'"event": "{event}' in line]
 
-    endpoint = until(lambda: logged("ready"))[0]["endpoint"]
+    until(lambda: logged("ready") or daemon.poll() is not None)
+    assert daemon.poll() is None, log.read_text()
+    endpoint = logged("ready")[0]["endpoint"]
     return daemon, stack.enter_context(closing(Listener(endpoint))), logged
 
 
+@needs(*UNPRIVILEGED[:1])
 def test_a_reload_loses_no_can_and_a_bad_one_changes_nothing(systemd, stack, tmp_path):
     daemon, listener, logged = start_daemon(stack, tmp_path, 900)
     config, cans = tmp_path / "station.toml", []
@@ -232,6 +236,7 @@ def test_a_reload_loses_no_can_and_a_bad_one_changes_nothing(systemd, stack, tmp
     assert {path.name for path in tmp_path.rglob("*")} == {"station.toml", "damaged", "home", "log"}
 
 
+@needs(*UNPRIVILEGED[:1])
 def test_between_cans_no_thread_spins(systemd, stack, tmp_path, side_model):
     options = side_model.encoder.session.get_session_options()
     assert options.get_session_config_entry("session.intra_op.allow_spinning") == "0"
@@ -246,7 +251,13 @@ def test_between_cans_no_thread_spins(systemd, stack, tmp_path, side_model):
     assert until(lambda: not any(running_threads() for _ in range(20)))
 
 
-@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="apt install systemd")
+def test_onnx_runtimes_telemetry_is_off_before_it_is_imported(monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    code = "import os, canvision_edge; print(os.environ['ORT_DISABLE_TELEMETRY'])"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1\n"
+
+
+@needs("systemd-analyze")
 @pytest.mark.parametrize("unit", UNITS, ids=lambda unit: unit.name)
 def test_unit_is_valid_and_exposes_little(unit, tmp_path):
     copy = tmp_path / unit.name
