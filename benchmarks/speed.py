@@ -24,7 +24,7 @@ from canvision_edge.vision.inspector import Inspector
 from canvision_edge.vision.model import load_model
 from canvision_edge.vision.threads import use_one_thread
 
-_CAMERA_FRAME = (1456, 1088)
+_CAMERA_PIXELS = 1456 * 1088
 _PHOTOS = 40
 _ROUNDS = 3
 
@@ -57,7 +57,8 @@ def main() -> None:
     for model, folder in pairs:
         inspector, samples = Inspector(load_model(model)), read_dataset(folder).samples
         images = [read_image(sample.path) for sample in samples[:: len(samples) // _PHOTOS + 1]]
-        frames = [cv2.resize(image, _CAMERA_FRAME) for image in images]
+        zooms = [(_CAMERA_PIXELS * 3 / image.size) ** 0.5 for image in images]
+        frames = [cv2.resize(i, None, fx=z, fy=z) for i, z in zip(images, zooms, strict=True)]
         tensors = [as_tensor(image) for image in images[:4]]
         ours, large, theirs = [], [], []
         for _ in range(_ROUNDS):
@@ -67,7 +68,7 @@ def main() -> None:
         figures = median(ours), median(theirs), median(theirs) / median(ours), median(large)
         size = "×".join(map(str, inspector.model.framing.window))
         rows.append([model.stem, size, *(f"{figure:.1f}" for figure in figures)])
-    header = ["Model", "Working size", "ms", "PaDiM, ms", "Times as fast", "From 1456×1088, ms"]
+    header = ["Model", "Working size", "ms", "PaDiM, ms", "Times as fast", "At 1.6 megapixels, ms"]
     print_table("Median time for one view", header, rows)
     print(f"\nPatchCore: {median(times_ms(patchcore, tensors)):.0f} ms")
 

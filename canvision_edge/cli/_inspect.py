@@ -1,6 +1,7 @@
 """Judges photos for ``inspect``, and prints each result as it comes."""
 
 import json
+import os
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from canvision_edge.core import DatasetError, Finding, ImageError, Reason
+from canvision_edge.core import CanvisionError, DatasetError, Finding, ImageError, Reason
 from canvision_edge.vision.arrays import Image
 from canvision_edge.vision.decode import read_image
 from canvision_edge.vision.drawing import annotate, heat_map, save_picture
@@ -23,10 +24,11 @@ def inspect_photos(
     """Print a line for every image.
 
     Raises:
-        ImageError: After the last line, if any could not be read.
+        CanvisionError: After the last line, if any could not be read or saved.
     """
     names = list(_photos(given))
     unread = rejected = 0
+    unsaved = None
     if not as_json:
         click.echo(_ROW.format("Verdict", "Reason", "Score", "ms", "Image"))
     for name in names:
@@ -40,18 +42,23 @@ def inspect_photos(
             examination = inspector.examine(image)
             finding, elapsed_ms = examination.finding, (time.perf_counter() - start) * 1000
             if save:
-                _save(save, Path(name), image, examination)
+                try:
+                    _save(save, Path(name), image, examination)
+                except CanvisionError as error:
+                    unsaved, save = error, None
         rejected += finding.reason is not None
         click.echo((_as_json if as_json else _as_row)(name, finding, elapsed_ms))
     if not as_json:
         click.echo(f"{len(names) - rejected} passed and {rejected} rejected. The limit is 1.")
+    if unsaved:
+        raise unsaved
     if unread:
         raise ImageError(f"{unread} of {len(names)} images could not be read. Their lines say why.")
 
 
 def _photos(given: Sequence[str]) -> Iterator[str]:
     for name in given:
-        if not Path(name).is_dir():
+        if not os.path.isdir(name):  # noqa: PTH112 - Path.is_dir raises on a bad name
             yield name
             continue
         from canvision_edge.datasets.files import find_photos
@@ -84,6 +91,6 @@ def _save(folder: Path, photo: Path, image: Image, examination: Examination) -> 
         image = heat_map(image, examination.scores, examination.window)
     stem = f"{photo.absolute().parent.name}-{photo.stem}"[-100:]
     path, copies = folder / f"{stem}.jpg", 1
-    while path.exists():
+    while os.path.lexists(path):
         path = folder / f"{stem}-{(copies := copies + 1)}.jpg"
     save_picture(path, annotate(image, examination.finding))

@@ -26,7 +26,7 @@ class ViewRules(BaseModel):
 
     Attributes:
         false_reject_rate: Replaces the rate that the model was trained with.
-        ignore: Regions that never cause a reject.
+        ignore: Regions in which no defect is looked for.
         zones: Regions with their own limit. Where they overlap, the last one holds.
         min_defect_px: A blemish whose longer side is below this is tolerated.
     """

@@ -88,7 +88,7 @@ def _find_can(maps: list[Floats]) -> tuple[Locator, Box, Image] | None:
     x, y, width, height = cv2.boundingRect(shape)
     window = np.s_[y : y + height, x : x + width]
     locator = Locator((columns, rows), usual[window].copy())
-    if np.median([locator.find(edges)[2] for edges in maps]) < _MIN_MATCH:
+    if np.median([locator.find(edges, (x / columns, y / rows))[2] for edges in maps]) < _MIN_MATCH:
         return None
     return locator, (x, y, width, height), np.asarray(shape[window], np.uint8)
 

@@ -35,7 +35,7 @@ def learn_head(
     plain = [encoder(picture, feature_planes(picture)) for picture in pictures]
     # A few photos say little about a place's spread, so varied copies stand in for more.
     copies = _spread(sampler.good, max(recipe.head_views - len(plain), recipe.head_views // 3), rng)
-    varied = [sampler.whole(photo) for photo in copies]
+    varied = (sampler.whole(photo) for photo in copies)
     good = np.stack(plain + [encoder(example.picture, example.planes) for example in varied])
     on_can = np.flatnonzero(framing.cells)
     flat = good.reshape(len(good), -1, good.shape[-1])

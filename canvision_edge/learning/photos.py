@@ -22,14 +22,18 @@ class Photo:
         sample: Where it came from.
         pixels: The denoised window.
         brightness: As in ``View``.
+        corner: As in ``View``.
         match: As in ``View``.
+        zoom: As in ``View``.
         marks: Over the window: 0, or 1 + the index of the kind marked there. None if unmarked.
     """
 
     sample: Sample
     pixels: Image
     brightness: float
+    corner: tuple[int, int]
     match: float
+    zoom: float
     marks: Image | None
 
     @property
@@ -42,8 +46,9 @@ class Photo:
         return standardise(self.pixels, self.brightness, framing.contrast, framing.outline)
 
     def view(self, framing: Framing) -> View:
-        """What ``preprocess`` gave, as if the can had been in its usual place."""
-        return View(self.pixels, self.picture(framing), framing.home, self.brightness, self.match)
+        """What ``preprocess`` gave."""
+        picture = self.picture(framing)
+        return View(self.pixels, picture, self.corner, self.brightness, self.match, self.zoom)
 
 
 def prepare_photo(sample: Sample, image: Image, framing: Framing, kinds: Sequence[str]) -> Photo:
@@ -60,4 +65,5 @@ def prepare_photo(sample: Sample, image: Image, framing: Framing, kinds: Sequenc
         cover = cv2.resize(shape, area.shape[::-1], interpolation=cv2.INTER_AREA)
         area[cover >= 0.25 * cover.max()] = 1 + kinds.index(mark.kind)
     marks = framing.cut(canvas, view.corner) & framing.outline
-    return Photo(sample, view.pixels, view.brightness, view.match, marks if marks.any() else None)
+    shown = marks if marks.any() else None
+    return Photo(sample, view.pixels, view.brightness, view.corner, view.match, view.zoom, shown)

@@ -9,7 +9,7 @@ from canvision_edge.core import DatasetError, ImageError
 from canvision_edge.datasets.samples import Label, Sample
 from canvision_edge.learning.framing import fit_framing
 from canvision_edge.learning.photos import SYNTHETIC, Photo, prepare_photo
-from canvision_edge.vision.arrays import Image
+from canvision_edge.vision.arrays import PATCH_PX, Image
 from canvision_edge.vision.decode import read_image
 from canvision_edge.vision.preprocess import Framing
 from canvision_edge.vision.resize import resize
@@ -46,20 +46,19 @@ def read_material(
     on_photo: Callable[[], None],
 ) -> Material:
     """Choose the framing and preprocess every photo. One full-size photo is in memory at a time."""
-    kinds = tuple(sorted({kind for sample in samples for kind in sample.kinds}))
-    if len(kinds) >= SYNTHETIC:
-        raise DatasetError(
-            f"The labels name {len(kinds)} kinds of defect, and a model holds {SYNTHETIC - 1}. "
-            "Merge similar kinds."
-        )
+    kinds = _kinds(samples)
     unreadable: dict[Sample, str] = {}
 
     def read(sample: Sample) -> Image | None:
         try:
-            return read_image(sample.path)
+            image = read_image(sample.path)
         except ImageError as error:
             unreadable[sample] = str(error)
             return None
+        if min(image.shape[:2]) < PATCH_PX:
+            unreadable[sample] = f"{sample.path} is under {PATCH_PX} pixels. Use larger photos."
+            return None
+        return image
 
     good = [sample for sample in samples if sample.label is Label.GOOD]
     _check_enough(good, len(good))
@@ -84,6 +83,19 @@ def read_material(
         on_photo()
     _check_enough([photo.sample for photo in photos if photo.good], len(good))
     return Material(framing, kinds, photos, list(unreadable.values()))
+
+
+def _kinds(samples: Sequence[Sample]) -> tuple[str, ...]:
+    kinds = tuple(sorted({kind for sample in samples for kind in sample.kinds}))
+    if len(kinds) >= SYNTHETIC:
+        raise DatasetError(
+            f"The labels name {len(kinds)} kinds of defect, and a model holds {SYNTHETIC - 1}. "
+            "Merge similar kinds."
+        )
+    for kind in kinds:
+        if not kind.isprintable():
+            raise DatasetError(f"The class {kind!a} is not valid text. Rename its folder or label.")
+    return kinds
 
 
 def _smallest_mark(samples: Sequence[Sample], frame_pixels: int) -> float | None:

@@ -28,6 +28,12 @@ def make_report(
         model, trials
     )
     report["Left out"], report["Kept, but worth a look"] = list(material.unreadable), []
+    report["Kept, but worth a look"] += [
+        f"{photo.sample.path} has marks only outside the located can, where nothing is scored. "
+        "If they are right, train with --whole-frame."
+        for photo in material.photos
+        if photo.sample.marks and photo.marks is None
+    ]
     for photo, (why, left_out) in suspects.items():
         heading = "Left out" if left_out else "Kept, but worth a look"
         report[heading].append(f"{photo.sample.path} is labelled good, but {why}.")

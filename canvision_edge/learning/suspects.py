@@ -11,6 +11,7 @@ from canvision_edge.learning.twin import Trial
 from canvision_edge.vision.guard import Guard
 from canvision_edge.vision.limit import estimate_limit
 
+_MANY_PARTS = 10  # with fewer, a part is too much of what is known to be good
 _NAMED_SCORE = 1.5
 _LEFT_OUT_SCORE = 3.0  # below this it may be a rare kind of good can, which training needs
 
@@ -24,7 +25,10 @@ class Suspect(NamedTuple):
 
 def find_suspects(good: Sequence[Trial], guard: Guard) -> dict[Photo, Suspect]:
     """The good photos that stood out from the others when the fit had not seen them."""
-    evidence = [trial.evidence for trial in good]
+    # Many shots of one bad can would vouch for each other, so the worst part has no say.
+    worst = max(good, key=lambda trial: trial.evidence).photo.sample.part
+    many = len({trial.photo.sample.part for trial in good}) >= _MANY_PARTS
+    evidence = [t.evidence for t in good if not many or t.photo.sample.part != worst]
     typical, limit = np.median(evidence), estimate_limit(evidence, DEFAULT_FALSE_REJECT_RATE)
     suspects = {}
     for photo, its_evidence, measures in sorted(good, key=lambda trial: -trial.evidence):

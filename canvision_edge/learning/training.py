@@ -10,6 +10,7 @@ from importlib.metadata import version
 import numpy as np
 import torch
 
+from canvision_edge.core import DatasetError
 from canvision_edge.core.rules import DEFAULT_FALSE_REJECT_RATE
 from canvision_edge.datasets.samples import Label, Sample
 from canvision_edge.learning.folds import make_folds, proof_photos
@@ -103,6 +104,12 @@ def train(
     )
     suspects = find_suspects([trial for trial in trials if trial.photo.good], guard)
     left_out = {photo for photo, suspect in suspects.items() if suspect.left_out}
+    if len(left_out) > len(good) / 2:
+        photo = next(iter(suspects))
+        raise DatasetError(
+            f"Most of the good photos are unfit to learn from. For one, {photo.sample.path} "
+            f"{suspects[photo].why}. Take them again."
+        )
     if left_out and recipe.folds and not proof:
         trials = [trial for trial in trials if trial.photo not in left_out]
         twin = fit("Training without the doubtful photos", [list(left_out)])[0][0]

@@ -13,5 +13,6 @@ Flags = NDArray[np.bool_]
 Integers = NDArray[np.integer[Any]]
 Size = tuple[int, int]
 
+PATCH_PX = 32
 STRIDE_PX = 16
 """Patches are 32×32 working pixels, and this far apart. A cell is a patch's central 16×16."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from canvision_edge.core import ANOMALY, Box, Defect, Finding, Reason
 from canvision_edge.core.rules import ViewRules
-from canvision_edge.vision.arrays import STRIDE_PX, Floats, Image
+from canvision_edge.vision.arrays import PATCH_PX, STRIDE_PX, Floats, Image
 from canvision_edge.vision.boxes import Peak, find_peaks
 from canvision_edge.vision.guard import measure
 from canvision_edge.vision.memory import keep_freed_memory
@@ -17,7 +17,6 @@ from canvision_edge.vision.regions import cell_weights
 from canvision_edge.vision.scorer import Reading
 from canvision_edge.vision.tolerance import MOST_BLEMISHES, erase_blemish
 
-_MIN_SIDE_PX = 32
 _NO_RULES = ViewRules()
 
 
@@ -63,8 +62,8 @@ class Inspector:
         """As ``inspect``, and keep the map of scores."""
         if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3:
             return _unjudged(f"expected 8-bit colour, not {image.dtype} of shape {image.shape}")
-        if min(image.shape[:2]) < _MIN_SIDE_PX:
-            return _unjudged(f"smaller than one patch of {_MIN_SIDE_PX}×{_MIN_SIDE_PX} pixels")
+        if min(image.shape[:2]) < PATCH_PX:
+            return _unjudged(f"smaller than one patch of {PATCH_PX}×{PATCH_PX} pixels")
         framing, guard = self.model.framing, self.model.guard
         view = preprocess(image, framing)
         reading = self.model.read(view.picture)

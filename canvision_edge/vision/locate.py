@@ -31,14 +31,22 @@ class Locator:
     size: Size
     template: Floats
 
-    def find(self, edges: Floats) -> tuple[float, float, float]:
-        """The window's left and top as shares of the frame, and the match's correlation."""
+    def find(self, edges: Floats, usual: tuple[float, float]) -> tuple[float, float, float]:
+        """The window's left and top as shares of the frame, and the match's correlation.
+
+        It looks within half a window of the ``usual`` left and top. Farther off stands the next
+        can, which would match better than a damaged one and be judged in its place.
+        """
         pad_x, pad_y = (round(OVERHANG * side) for side in self.size)
         padded = cv2.copyMakeBorder(edges, pad_y, pad_y, pad_x, pad_x, cv2.BORDER_REPLICATE)
         matches = np.asarray(
             cv2.matchTemplate(padded, self.template, cv2.TM_CCOEFF_NORMED), np.float32
         )
-        _, match, _, (x, y) = cv2.minMaxLoc(matches)
+        down, across = np.ogrid[-pad_y : len(matches) - pad_y, -pad_x : matches.shape[1] - pad_x]
+        rows, columns = self.template.shape
+        near_x, near_y = np.multiply(usual, self.size)
+        near = (abs(across - near_x) <= columns / 2) & (abs(down - near_y) <= rows / 2)
+        _, match, _, (x, y) = cv2.minMaxLoc(matches, near.astype(np.uint8))
         left, top = _summit(matches[y], x) - pad_x, _summit(matches[:, x], y) - pad_y
         return left / self.size[0], top / self.size[1], match
 

@@ -78,6 +78,7 @@ class View:
         corner: Where the window was on the canvas.
         brightness: The can's mean level, 0 to 255.
         match: How like a can the window's edges are, up to 1.
+        zoom: Working pixels for each pixel of this frame.
     """
 
     pixels: Image
@@ -85,6 +86,7 @@ class View:
     corner: tuple[int, int]
     brightness: float
     match: float
+    zoom: float
 
 
 def preprocess(image: Image, framing: Framing) -> View:
@@ -92,7 +94,8 @@ def preprocess(image: Image, framing: Framing) -> View:
     canvas = resize(image, framing.canvas)
     corner, match = framing.home, 1.0
     if locator := framing.locator:
-        left, top, match = locator.find(edge_map(canvas, locator.size))
+        usual = corner[0] / framing.canvas[0], corner[1] / framing.canvas[1]
+        left, top, match = locator.find(edge_map(canvas, locator.size), usual)
         corner = round(left * framing.canvas[0]), round(top * framing.canvas[1])
     pixels = np.asarray(
         cv2.GaussianBlur(framing.cut(canvas, corner), (3, 3), _DENOISE_SIGMA_PX), np.uint8
@@ -100,7 +103,8 @@ def preprocess(image: Image, framing: Framing) -> View:
     outline = framing.outline if locator else None
     brightness = sum(cv2.mean(pixels, outline)[:3]) / 3
     picture = standardise(pixels, brightness, framing.contrast, outline)
-    return View(pixels, picture, corner, brightness, match)
+    zoom = math.sqrt(math.prod(framing.canvas) / math.prod(image.shape[:2]))
+    return View(pixels, picture, corner, brightness, match, zoom)
 
 
 def standardise(pixels: Image, brightness: float, contrast: float, outline: Image | None) -> Floats:

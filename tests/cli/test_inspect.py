@@ -22,7 +22,7 @@ def photos(tmp_path_factory):
 def test_json_has_a_line_for_every_image_even_unreadable_ones(canvision, photos, tmp_path):
     cut = tmp_path / "cut.jpg"
     cut.write_bytes(photos[0].read_bytes()[:5000])
-    given = [str(photos[0]), str(cut), "./no such.jpg", str(photos[1])]
+    given = [str(photos[0]), str(cut), "./no such" + "x" * 300, str(photos[1])]
     result = canvision("inspect", *MODEL, "--json", *given)
     assert result.returncode == 1
     assert [line["image"] for line in result.lines] == given
@@ -42,6 +42,12 @@ def test_the_table_and_pictures_of_a_folder(canvision, photos, tmp_path):
     assert len(list(tmp_path.iterdir())) == 3
     drawn = cv2.imread(str(next(tmp_path.glob("dent-*"))))
     assert cv2.absdiff(drawn, cv2.imread(str(photos[1])))[40:].max() > 100
+
+
+def test_a_failed_save_costs_no_line(canvision, photos):
+    result = canvision("inspect", *MODEL, "--json", "--save", photos[0] / "below a file", *photos)
+    assert (result.returncode, len(result.lines)) == (1, 2)
+    assert "Cannot write" in result.stderr
 
 
 def test_rules_apply_without_training(canvision, photos):

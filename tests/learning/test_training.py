@@ -12,10 +12,14 @@ from canvision_edge.learning.evaluation import evaluate
 from canvision_edge.learning.folds import make_folds
 from canvision_edge.learning.framing import VISIBLE_PX, fit_framing
 from canvision_edge.learning.reading import read_material
+from canvision_edge.learning.suspects import find_suspects
 from canvision_edge.learning.training import Options, train
+from canvision_edge.learning.twin import Trial
 from canvision_edge.simulation.cans import Can, render
 from canvision_edge.simulation.photos import write_photos
 from canvision_edge.vision.decode import read_image
+from canvision_edge.vision.drawing import save_picture
+from canvision_edge.vision.guard import Measures
 from canvision_edge.vision.inspector import Inspector
 from canvision_edge.vision.preprocess import preprocess
 from tests.conftest import SMALL_FRAME, briefly
@@ -90,6 +94,30 @@ def test_bad_teachers_are_named_and_do_not_raise_the_limit(small_folder, tmp_pat
     assert judged(model, [rusty]).escapes == 0
 
 
+@pytest.mark.parametrize("level", [1, 0.05], ids=["empty belt", "black"])
+def test_many_blind_photos_do_not_teach_the_model_to_pass_them(small_folder, tmp_path, level):
+    (tmp_path / "good").mkdir()
+    for path in sorted((small_folder / "good").iterdir())[:12]:
+        shutil.copy(path, tmp_path / "good")
+    belts = (render(None, "side", np.random.default_rng(s), size=SMALL_FRAME) for s in range(5))
+    *taught, new = (np.uint8(belt.image * level) for belt in belts)
+    for index, image in enumerate(taught):
+        save_picture(tmp_path / "good" / f"blind{index}-0.png", image)
+    model, report = train(read_dataset(tmp_path).samples, Options(weights="none"), adjust=hastily)
+    assert sum("blind" in line for line in report["Left out"]) == 4
+    assert Inspector(model).inspect(new).verdict == "reject"
+
+
+def test_many_shots_of_one_bad_can_do_not_vouch_for_each_other(small_folder, trained):
+    samples = [s for s in read_dataset(small_folder).samples if s.label is Label.GOOD]
+    samples[:6] = [replace(sample, part="bad") for sample in samples[:6]]
+    photos = read_material(samples, None, locate=True, on_photo=lambda: None).photos
+    guard = trained("good only")[0].guard
+    evidence = [8.0] * 6 + np.linspace(1.8, 2.2, 34).tolist()
+    trials = [Trial(*pair, Measures(*guard.good)) for pair in zip(photos, evidence, strict=True)]
+    assert [p for p, s in find_suspects(trials, guard).items() if s.left_out] == photos[:6]
+
+
 def test_too_few_good_photos(small_folder):
     samples = [s for s in read_dataset(small_folder).samples if s.label is Label.GOOD][:5]
     with pytest.raises(DatasetError, match=r"needs 6 good photos.*found 5"):
@@ -115,6 +143,16 @@ def test_the_can_is_located(frames):
     framing = fit_framing(frames, (728, 544), None)
     corners = [preprocess(np.roll(frames[0], by, axis=1), framing).corner for by in (0, 60)]
     assert np.subtract(*corners) / framing.scale == pytest.approx([-60, 0], abs=5)
+
+
+def test_the_next_can_is_never_judged_instead():
+    cans = [
+        render(Can(), "side", np.random.default_rng(s), size=(720, 240)).image for s in range(8)
+    ]
+    framing = fit_framing(cans, (720, 240), None)
+    crowded = np.roll(cans[0], 150, axis=1)  # a good can beside the place of one that is hidden
+    left = preprocess(crowded, framing).corner[0]
+    assert abs(left - framing.home[0]) <= framing.window[0] / 2 + 8
 
 
 def test_a_part_that_fills_the_frame_is_scored_whole():

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from canvision_edge.core import Reason
-from canvision_edge.simulation.cans import random_can, render
+from canvision_edge.simulation.cans import Can, Flaw, random_can, render
 from canvision_edge.vision.inspector import Inspector
 
 
@@ -36,6 +36,7 @@ SPOILED = {
     "dim": (lambda image: image // 6, "too dark"),
     "white": (lambda image: np.full_like(image, 255), "burnt out"),
     "overexposed": (lambda image: cv2.convertScaleAbs(image, alpha=4), "burnt out"),
+    "coarse": (lambda image: cv2.resize(image, None, fx=0.35, fy=0.35), "too few pixels"),
     "noisy": (noisy, "noisy"),
     "blurred": (lambda image: cv2.GaussianBlur(image, (0, 0), len(image) / 130), "blurred"),
 }
@@ -78,6 +79,20 @@ def test_a_can_half_out_of_view_is_rejected(model):
     move = np.float32([[1, 0, image.shape[1] / 2], [0, 1, 0]])
     moved = cv2.warpAffine(image, move, image.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
     assert Inspector(model).inspect(moved).verdict == "reject"
+
+
+def test_a_smear_cannot_hide_a_defect(side_model):
+    flaw = Flaw("scratch", "side", size_mm=12, x_mm=0, y_mm=0)
+    image = shot(side_model, Can(defects=(flaw,)))
+    place = np.s_[196:316, 132:252]
+    image[place] = cv2.GaussianBlur(image, (0, 0), 6)[place]
+    assert Inspector(side_model).inspect(image).verdict == "reject"
+
+
+def test_a_can_with_one_side_out_of_view_is_no_can(side_model):
+    image = good_can(side_model)
+    moved = np.pad(image, ((0, 0), (0, 85), (0, 0)), "edge")[:, 85:]
+    assert Inspector(side_model).inspect(moved).reason is Reason.NO_CAN
 
 
 def test_a_score_that_is_not_a_number_is_rejected(model):
