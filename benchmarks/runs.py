@@ -128,10 +128,10 @@ def _training_samples(run: Run, data: Path) -> list[Sample]:
 
 def _keep_networks() -> list[Any]:
     """A list that receives each network that this process goes on to train."""
-    from canvision_edge.learning import twin
+    from canvision_edge.learning import training
 
-    networks, fit = [], twin.fit_autoencoder
-    twin.fit_autoencoder = lambda network, *rest: networks.append(network) or fit(network, *rest)
+    networks, fit = [], training.fit_autoencoder
+    training.fit_autoencoder = lambda net, *rest: networks.append(net) or fit(net, *rest)
     return networks
 
 

@@ -10,9 +10,9 @@ from rich.progress import Progress
 
 
 @contextmanager
-def show_progress() -> Iterator[Callable[[str, int], Callable[[], None]]]:
+def show_progress(*, quiet: bool = False) -> Iterator[Callable[[str, int], Callable[[], None]]]:
     """Yields a function that starts a stage, and returns what to call after each of its steps."""
-    console = Console(stderr=True)
+    console = Console(stderr=True, quiet=quiet)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bars:
 
         def start(stage: str, steps: int) -> Callable[[], None]:
@@ -21,7 +21,10 @@ def show_progress() -> Iterator[Callable[[str, int], Callable[[], None]]]:
             def advance() -> None:
                 bars.advance(task)
                 done = next(counter)
-                if not console.is_terminal and 10 * done // steps > 10 * (done - 1) // steps:
+                if (
+                    not (quiet or console.is_terminal)
+                    and 10 * done // steps > 10 * (done - 1) // steps
+                ):
                     click.echo(f"{stage}: {100 * done // steps}%", err=True)
 
             return advance

@@ -61,6 +61,7 @@ def command(
         )
     from canvision_edge.cli._checked import checked_rate
     from canvision_edge.cli._progress import show_progress
+    from canvision_edge.cli._report import print_report
     from canvision_edge.core.rules import DEFAULT_FALSE_REJECT_RATE
     from canvision_edge.datasets import read_dataset
     from canvision_edge.datasets.files import find_files
@@ -85,6 +86,4 @@ def command(
     save_model(model, out)
     if unused := len(dataset.samples) - len(samples):
         report["Read"].append(f"Not used: {unused} photos that are unlabelled or kept for testing.")
-    for heading, lines in report.items():
-        click.echo("\n  ".join([heading, *map(click.format_filename, lines)]))
-    click.echo(f"Saved model {model.id} as {click.format_filename(out)}")
+    print_report(report, model.id, out)

@@ -25,7 +25,12 @@ _MAX_BELT_DETAIL = 0.6  # against the can's
 
 
 def fit_framing(
-    photos: Sequence[Image], frame: Size, smallest_defect_px: float | None, *, locate: bool = True
+    photos: Sequence[Image],
+    frame: Size,
+    smallest_defect_px: float | None,
+    *,
+    locate: bool = True,
+    window: Size | None = None,
 ) -> Framing:
     """Choose what is scored.
 
@@ -34,6 +39,7 @@ def fit_framing(
         frame: Their usual original size.
         smallest_defect_px: The length in original pixels that must stay visible.
         locate: False to score the whole frame even if a can stands out in it.
+        window: The working size, if an existing encoder fixes it.
     """
     thumbnail = _scaled(frame, (_THUMBNAIL_PIXELS / (frame[0] * frame[1])) ** 0.5)
     found = _find_can([edge_map(photo, thumbnail) for photo in photos]) if locate else None
@@ -43,7 +49,8 @@ def fit_framing(
     area = region[0] * region[1]
     wanted = max((USUAL_PIXELS / area) ** 0.5, VISIBLE_PX / (smallest_defect_px or np.inf))
     scale = min(wanted, (MOST_PIXELS / area) ** 0.5, 1.0)
-    columns, rows = (max(round(s * scale / STRIDE_PX) * STRIDE_PX, _MIN_SIDE_PX) for s in region)
+    sides = (max(round(s * scale / STRIDE_PX) * STRIDE_PX, _MIN_SIDE_PX) for s in region)
+    columns, rows = window or sides
     canvas = round(columns * thumbnail[0] / width), round(rows * thumbnail[1] / height)
     outline = np.full((rows, columns), 255, np.uint8)
     if shape is not None:

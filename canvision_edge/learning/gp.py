@@ -1,6 +1,7 @@
 """Fits the Gaussian-process head to codes. Needs no PyTorch."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
@@ -8,8 +9,9 @@ from scipy.ndimage import gaussian_filter
 from scipy.special import expit
 
 from canvision_edge.learning.photos import SYNTHETIC
-from canvision_edge.vision.arrays import Flags, Floats, Integers
+from canvision_edge.vision.arrays import Flags, Floats
 from canvision_edge.vision.head import SPARSE_UNITS, Head, matern
+from canvision_edge.vision.patches import Patches
 
 JITTER = 1e-4
 _GOOD_POINTS = 96
@@ -20,24 +22,7 @@ _SPREAD_FLOOR = 0.3  # of a unit's mean variance
 _EIGEN_FLOOR = 0.01
 _PRIOR_VARIANCE = 0.1
 _LINEAR_VARIANCE = 0.0004  # for each standardised unit
-_KIND_WEIGHT = 20  # a kind has few patches, and needs a weaker prior
-
-
-@dataclass(frozen=True, eq=False)
-class Patches:
-    """Labelled codes.
-
-    Attributes:
-        codes: (patches, units).
-        places: Each one's cell, counted along the rows.
-        labels: 0 for sound, ``SYNTHETIC``, or 1 + the index of a kind.
-        weights: How many observations each counts for.
-    """
-
-    codes: Floats
-    places: Integers
-    labels: Integers
-    weights: Floats
+KIND_WEIGHT = 20  # a kind has few patches, and needs a weaker prior
 
 
 def fit_head(
@@ -52,7 +37,7 @@ def fit_head(
         kinds: How many kinds are named in the labels.
         rng: Chooses the inducing points.
     """
-    dense, sparse = good[..., SPARSE_UNITS:], patches.codes[:, :SPARSE_UNITS]
+    dense = good[..., SPARSE_UNITS:]
     units, centre = dense.shape[-1], dense.mean(0)
     spread = gaussian_filter(dense.var(0), (_PLACE_BLUR, _PLACE_BLUR, 0))
     floor = _SPREAD_FLOOR * spread[cells].mean(0) + 1e-3 * spread[cells].mean() + 1e-9
@@ -68,14 +53,7 @@ def fit_head(
     whitened = ((patches.codes[:, SPARSE_UNITS:] - place_centre) * place_gain) @ whitening
     good_points = _choose(sound, _GOOD_POINTS, rng) @ whitening
     inducing = np.vstack([good_points, _choose(whitened[patches.labels > 0], _DEFECT_POINTS, rng)])
-    # The factor's leading block is the good points' own factor, so one serves mean and variance.
-    root = inverse_root(inducing)
-
-    middle, scale = sparse.mean(0), sparse.std(0)
-    scale = np.sqrt(_LINEAR_VARIANCE) / (scale + 0.1 * scale.mean() + 1e-9)
-    basis = root * np.sqrt(_PRIOR_VARIANCE)
-    columns = [matern(whitened, inducing) @ basis, (sparse - middle) * scale]
-    features = np.hstack([*columns, np.full((len(whitened), 1), 10)], dtype=np.float32)
+    features, coefficients = kernel_features(whitened, inducing, patches.codes)
     named = (patches.labels > 0) & (patches.labels != SYNTHETIC)
     solution = np.column_stack(
         [laplace_mode(features, patches.labels > 0, patches.weights)]
@@ -83,27 +61,46 @@ def fit_head(
             laplace_mode(
                 features[named],
                 patches.labels[named] == kind,
-                _KIND_WEIGHT * patches.weights[named],
+                KIND_WEIGHT * patches.weights[named],
             )
             for kind in range(1, kinds + 1)
         ]
     )
-    linear = solution[len(inducing) : -1] * scale[:, None]
     fitted = (
         centre,
         gain,
         whitening,
         inducing,
-        root[: len(good_points), : len(good_points)],
-        basis @ solution[: len(inducing)],
-        linear,
-        10 * solution[-1] - middle @ linear,
+        inverse_root(good_points),
+        *coefficients(solution),
         np.ones(cells.shape),
     )
     head = Head(*(np.ascontiguousarray(array, np.float32) for array in fitted))
     distance = np.mean([head.predict(codes).novelty for codes in _choose(good, 100, rng)], axis=0)
     distance[~cells] = distance[cells].mean()
     return replace(head, usual_distance=gaussian_filter(distance, _PLACE_BLUR) + np.float32(1e-3))
+
+
+def kernel_features(
+    whitened: Floats, inducing: Floats, codes: Floats
+) -> tuple[Floats, Callable[[Floats], tuple[Floats, ...]]]:
+    """Features of patches whose products are the GP's covariance.
+
+    Returns:
+        The features, and what turns weights on them into a head's weights, linear and bias.
+    """
+    sparse = codes[:, :SPARSE_UNITS].astype(np.float32)
+    middle, scale = sparse.mean(0), sparse.std(0)
+    scale = np.sqrt(_LINEAR_VARIANCE) / (scale + 0.1 * scale.mean() + 1e-9)
+    basis = inverse_root(inducing) * np.sqrt(_PRIOR_VARIANCE)
+    columns = [matern(whitened, inducing) @ basis, (sparse - middle) * scale]
+
+    def coefficients(solution: Floats) -> tuple[Floats, ...]:
+        linear = solution[len(inducing) : -1] * scale[:, None]
+        found = basis @ solution[: len(inducing)], linear, 10 * solution[-1] - middle @ linear
+        return tuple(array.astype(np.float32) for array in found)
+
+    return np.hstack([*columns, np.full((len(whitened), 1), 10)], dtype=np.float32), coefficients
 
 
 def inverse_root(inducing: Floats) -> Floats:
@@ -113,21 +110,24 @@ def inverse_root(inducing: Floats) -> Floats:
     return np.asarray(solve_triangular(lower, identity, lower=True).T)
 
 
-def laplace_mode(features: Floats, positive: Flags, weights: Floats) -> Floats:
+def laplace_mode(
+    features: Floats, positive: Flags | Floats, weights: Floats, prior: Floats | float = 0
+) -> Floats:
     """The posterior mode of a GP with a logistic link, by Newton's method.
 
     This is algorithm 3.1 of Rasmussen and Williams in weight space, for a covariance of
     ``features @ features.T``. The latent mean of new features is their product with the result.
+    ``positive`` may hold chances, and ``prior`` is the latent mean that the result adds to.
     """
-    signs = np.where(positive, 1, -1)
 
     def cost(mode: Floats) -> float:
-        return float(weights @ np.logaddexp(0, -signs * (features @ mode)) + mode @ mode / 2)
+        latent = features @ mode + prior
+        return float(weights @ (np.logaddexp(0, latent) - positive * latent) + mode @ mode / 2)
 
     mode = np.zeros(features.shape[1], features.dtype)
     lowest = cost(mode)
     for _ in range(30):
-        chance = expit(features @ mode)
+        chance = expit(features @ mode + prior)
         gradient = features.T @ (weights * (chance - positive)).astype(features.dtype) + mode
         scaled = features * np.sqrt(weights * chance * (1 - chance) + 1e-9)[:, None].astype(
             mode.dtype

@@ -8,6 +8,7 @@ import numpy as np
 
 from canvision_edge.datasets.samples import Label, Sample
 from canvision_edge.vision.arrays import Floats, Image
+from canvision_edge.vision.fingerprint import fingerprint
 from canvision_edge.vision.preprocess import Framing, View, preprocess, standardise
 
 SYNTHETIC = 255
@@ -26,6 +27,7 @@ class Photo:
         match: As in ``View``.
         zoom: As in ``View``.
         marks: Over the window: 0, or 1 + the index of the kind marked there. None if unmarked.
+        fingerprint: Of the decoded photo.
     """
 
     sample: Sample
@@ -35,6 +37,7 @@ class Photo:
     match: float
     zoom: float
     marks: Image | None
+    fingerprint: int
 
     @property
     def good(self) -> bool:
@@ -66,4 +69,5 @@ def prepare_photo(sample: Sample, image: Image, framing: Framing, kinds: Sequenc
         area[cover >= 0.25 * cover.max()] = 1 + kinds.index(mark.kind)
     marks = framing.cut(canvas, view.corner) & framing.outline
     shown = marks if marks.any() else None
-    return Photo(sample, view.pixels, view.brightness, view.corner, view.match, view.zoom, shown)
+    seen = view.pixels, view.brightness, view.corner, view.match, view.zoom
+    return Photo(sample, *seen, shown, fingerprint(image))

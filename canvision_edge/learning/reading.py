@@ -9,7 +9,7 @@ from canvision_edge.core import DatasetError, ImageError
 from canvision_edge.datasets.samples import Label, Sample
 from canvision_edge.learning.framing import fit_framing
 from canvision_edge.learning.photos import SYNTHETIC, Photo, prepare_photo
-from canvision_edge.vision.arrays import PATCH_PX, Image
+from canvision_edge.vision.arrays import PATCH_PX, Image, Size
 from canvision_edge.vision.decode import read_image
 from canvision_edge.vision.preprocess import Framing
 from canvision_edge.vision.resize import resize
@@ -44,6 +44,7 @@ def read_material(
     *,
     locate: bool,
     on_photo: Callable[[], None],
+    window: Size | None = None,
 ) -> Material:
     """Choose the framing and preprocess every photo. One full-size photo is in memory at a time."""
     kinds = _kinds(samples)
@@ -74,7 +75,7 @@ def read_material(
         raise DatasetError(f"The good photos cannot be read. {next(iter(unreadable.values()))}")
     width, height = np.quantile(sizes, 0.5, axis=0, method="lower").tolist()
     smallest = smallest_defect_px or _smallest_mark(samples, width * height)
-    framing = fit_framing(small, (width, height), smallest, locate=locate)
+    framing = fit_framing(small, (width, height), smallest, locate=locate, window=window)
 
     photos = []
     for sample in samples:

@@ -20,10 +20,9 @@ def make_report(
     material: Material,
     trials: Sequence[Trial],
     suspects: Mapping[Photo, Suspect],
-    note: str | None,
 ) -> Report:
     """Describe a model, given what its twins made of photos that they did not see."""
-    report = {"Read": _read(material), "Model": _model(model) + ([note] if note else [])}
+    report = {"Read": _read(material), "Model": _model(model)}
     report["Measured on photos kept out of the fit"], report["Not measured"] = _measured(
         model, trials
     )

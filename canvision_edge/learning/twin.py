@@ -1,29 +1,22 @@
-"""One fit of the autoencoder and the GP, to some of the photos."""
+"""One fit of an encoder and its GP, to some of the photos."""
 
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from canvision_edge.learning.crops import CropSampler
-from canvision_edge.learning.fitting import fit_autoencoder
-from canvision_edge.learning.network import Autoencoder, export_encoder
 from canvision_edge.learning.patches import learn_head
 from canvision_edge.learning.photos import Photo
 from canvision_edge.learning.reading import Material
 from canvision_edge.learning.recipe import Recipe
-from canvision_edge.learning.stems import Weights, build_stem
 from canvision_edge.vision.arrays import Floats
 from canvision_edge.vision.encoder import Encoder
 from canvision_edge.vision.guard import Measures, measure
 from canvision_edge.vision.head import Head
+from canvision_edge.vision.patches import Patches
 from canvision_edge.vision.scorer import read_picture
-
-_DISTILLING_BATCHES = 3
-_SEEDING = threading.Lock()  # PyTorch's random numbers are shared between threads
 
 
 class Trial(NamedTuple):
@@ -40,9 +33,9 @@ class Twin:
 
     material: Material
     recipe: Recipe
-    network: Autoencoder
     onnx: bytes
     head: Head
+    anchors: Patches
 
     def try_photos(self, photos: Sequence[Photo], least_detail: Floats) -> list[Trial]:
         """Score photos as the daemon would."""
@@ -57,22 +50,10 @@ class Twin:
 
 
 def fit_twin(
-    material: Material,
-    photos: Sequence[Photo],
-    recipe: Recipe,
-    weights: Weights | None,
-    seed: int,
-    on_step: Callable[[], None],
+    material: Material, sampler: CropSampler, onnx: bytes, recipe: Recipe, rng: np.random.Generator
 ) -> Twin:
-    """Fit to ``photos``. Several threads may do this at once, and get what they would alone."""
-    framing, rng = material.framing, np.random.default_rng(seed)
-    sampler = CropSampler(photos, framing, recipe, rng)
-    crops = [example.picture for _ in range(_DISTILLING_BATCHES) for example in sampler.batch()]
-    with _SEEDING:
-        torch.manual_seed(seed)
-        stem = build_stem(weights, torch.from_numpy(np.stack(crops)).permute(0, 3, 1, 2))
-        network = Autoencoder(stem, len(material.kinds))
-    fit_autoencoder(network, sampler, framing, recipe, rng, on_step)
-    onnx = export_encoder(network.encoder, framing.window)
-    head = learn_head(Encoder(onnx), sampler, framing, material.kinds, recipe, rng)
-    return Twin(material, recipe, network, onnx, head)
+    """Fit a GP to what an encoder makes of the sampler's photos."""
+    head, anchors = learn_head(
+        Encoder(onnx), sampler, material.framing, material.kinds, recipe, rng
+    )
+    return Twin(material, recipe, onnx, head, anchors)

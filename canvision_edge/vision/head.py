@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from canvision_edge.vision.arrays import Floats
+from canvision_edge.vision.arrays import Floats, Integers
 
 SPARSE_UNITS = 64
 """A code starts with this many sparse units. The rest are called dense."""
@@ -74,11 +74,21 @@ class Head:
         dense = codes[..., SPARSE_UNITS:] - self.centre
         dense *= self.gain
         kernel = matern(dense.reshape(rows * columns, -1) @ self.whitening, self.inducing)
-        sparse = codes.reshape(rows * columns, -1)[:, :SPARSE_UNITS]
-        means = kernel @ self.weights + sparse @ self.linear + self.bias
-        means = means.reshape(rows, columns, -1)
+        means = self._means(codes.reshape(rows * columns, -1), kernel).reshape(rows, columns, -1)
         projected = kernel[:, : len(self.root)] @ self.root
         explained = np.einsum("ij,ij->i", projected, projected).reshape(rows, columns)
         explained = np.clip(explained, 1e-30, 1)
         novelty = np.sqrt(-np.log(explained)) / self.usual_distance
         return Prediction(means[..., 0], means[..., 1:], 1 - explained, novelty)
+
+    def whiten(self, codes: Floats, places: Integers) -> Floats:
+        """Loose patches as the kernel sees them. Their places are counted along the rows."""
+        centre, gain = (a.reshape(-1, a.shape[-1])[places] for a in (self.centre, self.gain))
+        return np.asarray(((codes[:, SPARSE_UNITS:] - centre) * gain) @ self.whitening)
+
+    def means(self, codes: Floats, places: Integers) -> Floats:
+        """For loose patches, the mean and then each kind's: (patches, 1 + kinds)."""
+        return self._means(codes, matern(self.whiten(codes, places), self.inducing))
+
+    def _means(self, codes: Floats, kernel: Floats) -> Floats:
+        return np.asarray(kernel @ self.weights + codes[:, :SPARSE_UNITS] @ self.linear + self.bias)

@@ -9,7 +9,7 @@ from canvision_edge.core import ANOMALY, Box, Defect, Finding, Reason
 from canvision_edge.core.rules import ViewRules
 from canvision_edge.vision.arrays import PATCH_PX, STRIDE_PX, Floats, Image
 from canvision_edge.vision.boxes import Peak, find_peaks
-from canvision_edge.vision.guard import measure
+from canvision_edge.vision.guard import Measures, measure
 from canvision_edge.vision.memory import keep_freed_memory
 from canvision_edge.vision.model import Model
 from canvision_edge.vision.preprocess import View, preprocess
@@ -28,11 +28,15 @@ class Examination:
         finding: The outcome.
         scores: One for each patch, where 1 is the limit. None if the image could not be judged.
         window: The part of the image that ``scores`` covers. It may reach past the edge.
+        view: What was scored, even if it could not be judged. None if nothing was.
+        measures: The guard's measures of ``view``.
     """
 
     finding: Finding
     scores: Floats | None = None
     window: Box = (0, 0, 0, 0)
+    view: View | None = None
+    measures: Measures | None = None
 
 
 class Inspector:
@@ -76,7 +80,7 @@ class Inspector:
             reading, scores = self._without_small_blemishes(view, reading, scores)
         score = float(scores.max())
         if refusal := guard.refusal(measures, defective=score > 1):
-            return Examination(refusal)
+            return Examination(refusal, view=view, measures=measures)
 
         scale = np.divide(image.shape[1::-1], framing.canvas).tolist()
         defects = tuple(
@@ -88,7 +92,8 @@ class Inspector:
             for peak in (find_peaks(scores) if score > 1 else ())
         )
         finding = Finding(Reason.DEFECT if score > 1 else None, round(score, 4), defects)
-        return Examination(finding, scores, _to_image((0, 0, *framing.window), view, scale))
+        window = _to_image((0, 0, *framing.window), view, scale)
+        return Examination(finding, scores, window, view, measures)
 
     def _scores(self, reading: Reading) -> Floats:
         scores = ((reading.evidence - self._typical) * self._weights).astype(np.float32)

@@ -53,6 +53,10 @@ class GoodScores(BaseModel):
         """The evidence that scores 0."""
         return float(np.median(self.photos))
 
+    def as_estimate(self) -> "GoodScores":
+        """The same for a model that has changed since, of which they prove nothing."""
+        return self.model_copy(update={"parts": ()})
+
     def proves(self, rate: float) -> bool:
         """Whether the limit for this rate is proved, and not estimated."""
         return len(self.parts) >= parts_to_prove(rate)

@@ -21,6 +21,7 @@ from canvision_edge.vision.guard import Guard
 from canvision_edge.vision.head import Head
 from canvision_edge.vision.limit import GoodScores
 from canvision_edge.vision.locate import Locator
+from canvision_edge.vision.patches import Patches
 from canvision_edge.vision.preprocess import Framing, preprocess
 from canvision_edge.vision.scorer import Reading, read_picture
 
@@ -51,6 +52,8 @@ class Model:
         good_scores: From which the limit follows.
         reference: A good can at the canvas's size, scored at every load as a check.
         training: How the model was made, for people to read.
+        photos: The ``fingerprint`` of each photo that it learnt from.
+        anchors: Some patches that the GP was fitted to. Without them it cannot be corrected.
     """
 
     framing: Framing
@@ -62,6 +65,8 @@ class Model:
     good_scores: GoodScores
     reference: Image
     training: dict[str, Any]
+    photos: frozenset[int] = frozenset()
+    anchors: Patches | None = None
 
     @cached_property
     def id(self) -> str:
@@ -200,9 +205,11 @@ def _checksums(members: dict[str, bytes]) -> bytes:
 
 
 def _arrays(model: Model) -> dict[str, Any]:
-    arrays = {"outline": model.framing.outline, "reference": model.reference}
-    for prefix, part in ("head", model.head), ("guard", model.guard):
-        arrays |= {f"{prefix}.{field.name}": getattr(part, field.name) for field in fields(part)}
+    arrays: dict[str, Any] = {"outline": model.framing.outline, "reference": model.reference}
+    arrays["photos"] = np.array(sorted(model.photos), np.int64)
+    for prefix, part in ("head", model.head), ("guard", model.guard), ("anchors", model.anchors):
+        for field in fields(part) if part is not None else ():
+            arrays[f"{prefix}.{field.name}"] = getattr(part, field.name)
     if locator := model.framing.locator:
         return {**arrays, "template": locator.template}
     return arrays
@@ -227,4 +234,8 @@ def _assemble(manifest: _Manifest, onnx: bytes, arrays: dict[str, Any]) -> Model
         manifest.good_scores,
         arrays["reference"],
         manifest.training,
+        frozenset(map(int, arrays.get("photos", ()))),
+        Patches(*(arrays[f"anchors.{field.name}"] for field in fields(Patches)))
+        if "anchors.codes" in arrays
+        else None,
     )

@@ -28,13 +28,18 @@ class Reading:
 
 
 def read_picture(picture: Floats, encoder: Encoder, head: Head, mean_weight: float) -> Reading:
-    """Score a standardised picture.
+    """Score a standardised picture."""
+    planes = feature_planes(picture)
+    prediction = head.predict(encoder(picture, planes))
+    return Reading(planes, prediction, *weigh(prediction, mean_weight))
+
+
+def weigh(prediction: Prediction, mean_weight: float) -> tuple[Floats, Floats]:
+    """Each patch's evidence from the GP's mean, and from mean and variance together.
 
     The mean only ever adds evidence. So a patch that is unlike any good can counts against the
     can, however sure the mean is that it is none of the defects it was shown.
     """
-    planes = feature_planes(picture)
-    prediction = head.predict(encoder(picture, planes))
     with np.errstate(invalid="ignore"):  # the caller rejects a view that is not a number
         likeness = mean_weight * np.logaddexp(0, prediction.mean)
-    return Reading(planes, prediction, likeness, likeness + prediction.novelty)
+    return likeness, likeness + prediction.novelty

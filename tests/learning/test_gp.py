@@ -5,8 +5,9 @@ import pytest
 from sklearn.gaussian_process import GaussianProcessClassifier, GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern
 
-from canvision_edge.learning.gp import JITTER, Patches, fit_head, inverse_root, laplace_mode
+from canvision_edge.learning.gp import JITTER, fit_head, inverse_root, laplace_mode
 from canvision_edge.vision.head import SPARSE_UNITS, matern
+from canvision_edge.vision.patches import Patches
 
 KERNEL = Matern(np.sqrt(3), "fixed", nu=1.5)
 UNITS = SPARSE_UNITS + 12

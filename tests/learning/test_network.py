@@ -1,6 +1,7 @@
 """The autoencoder is a real one, and its ONNX file computes the same."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from canvision_edge.learning.crops import CropSampler
 from canvision_edge.learning.network import reconstruction_target
 from canvision_edge.learning.reading import read_material
 from canvision_edge.learning.recipe import choose_recipe
-from canvision_edge.learning.twin import fit_twin
+from canvision_edge.learning.training import fit_network
 from canvision_edge.vision.encoder import Encoder
 from canvision_edge.vision.features import feature_planes
 from tests.conftest import briefly
@@ -27,7 +28,8 @@ def material(small_folder):
 
 
 def fit(material, recipe):
-    return fit_twin(material, material.photos[::2], recipe, None, 0, lambda: None)
+    network, twin = fit_network(material, material.photos[::2], recipe, None, 0, lambda: None)
+    return SimpleNamespace(network=network, onnx=twin.onnx)
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,13 @@
+"""What ``train`` and ``teach`` print at the end."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import click
+
+
+def print_report(report: Mapping[str, Sequence[str]], model_id: str, out: Path) -> None:
+    """Each heading with its lines, and where the model is."""
+    for heading, lines in report.items():
+        click.echo("\n  ".join([heading, *map(click.format_filename, lines)]))
+    click.echo(f"Saved model {model_id} as {click.format_filename(out)}")

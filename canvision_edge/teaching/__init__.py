@@ -1,0 +1,1 @@
+"""New products and corrections, without PyTorch."""
