@@ -1,14 +1,19 @@
 """Finds the photos under a folder, and tells them from masks and litter."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from canvision_edge.core import DatasetError
 
+EVALUATION_FORMAT = "canvision-edge evaluation"
+"""Tells a report, which may be saved among the photos, from a label file."""
+
 MASK_ENDING = "_mask"
 MASK_FOLDERS = frozenset({"ground_truth", "masks", "segmentationclass", "segmentationobject"})
+CONVERT_PHOTOS = "HEIC, AVIF, GIF and raw photos are not read. Export them as JPEG or PNG."
 
+_FOREIGN_SUFFIXES = frozenset({".heic", ".heif", ".avif", ".gif", ".dng", ".cr2", ".nef", ".arw"})
 _IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp"})
 _LITTER = frozenset(
     {"__macosx", "@eadir", "$recycle.bin", "system volume information", "lost+found"}
@@ -24,9 +29,11 @@ def find_photos(folder: Path) -> list[Path]:
     return photos_among(find_files(folder), folder)
 
 
-def photos_among(files: Iterable[Path], folder: Path) -> list[Path]:
+def photos_among(files: Sequence[Path], folder: Path) -> list[Path]:
     """Those of a folder's files that are photos. There must be at least one."""
     photos = [path for path in files if is_image(path) and not is_mask(path, folder)]
+    if not photos and any(map(is_foreign_photo, files)):
+        raise DatasetError(f"No photo under {folder} can be used. {CONVERT_PHOTOS}")
     if not photos:
         raise DatasetError(
             f"There are no photos under {folder}. "
@@ -52,6 +59,11 @@ def find_files(folder: Path) -> list[Path]:
 def is_image(path: Path) -> bool:
     """Whether the name is that of a photo or a mask."""
     return path.suffix.lower() in _IMAGE_SUFFIXES
+
+
+def is_foreign_photo(path: Path) -> bool:
+    """Whether the name is that of a photo in a format that is not read, such as an iPhone's."""
+    return path.suffix.lower() in _FOREIGN_SUFFIXES
 
 
 def is_mask(path: Path, folder: Path) -> bool:

@@ -49,15 +49,28 @@ def outline_mark(
             cv2.fillPoly(canvas, points, (1,))
         else:
             cv2.polylines(canvas, points, isClosed=False, color=(1,))
-    return _shaped(mark, canvas > 0)
+    return mark if canvas.all() or not canvas.any() else Mark(mark.kind, mark.box, canvas > 0)
+
+
+def turned_box_mark(kind: str, corners: Sequence[float], degrees: float, size: Size) -> Mark:
+    """A box from its left, top, right and bottom, turned clockwise about its middle as in CVAT."""
+    if not degrees:
+        return box_mark(kind, corners, size)
+    left, top, right, bottom = corners
+    middle, sides = ((left + right) / 2, (top + bottom) / 2), (right - left, bottom - top)
+    return outline_mark(kind, [cv2.boxPoints((middle, sides, degrees))], size)
 
 
 def mask_marks(kind: str, mask: NDArray[np.bool_]) -> list[Mark]:
     """One mark for each connected piece of a (height, width) mask."""
-    _, pieces, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    left, top, columns, rows = cv2.boundingRect(mask.view(np.uint8))
+    if not columns:
+        return []
+    marked = mask[top : top + rows, left : left + columns]  # most of a large mask is empty
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats(marked.astype(np.uint8))
     return [
-        _shaped(Mark(kind, (x, y, width, height)), pieces[y : y + height, x : x + width] == piece)
-        for piece, (x, y, width, height, _) in enumerate(stats[1:].tolist(), 1)
+        Mark(kind, (left + x, top + y, w, h), pieces[y : y + h, x : x + w] == piece)
+        for piece, (x, y, w, h, _) in enumerate(stats[1:].tolist(), 1)
     ]
 
 
@@ -69,7 +82,3 @@ def check_size(declared: tuple[float | None, float | None], size: Size) -> None:
             f"the labels are for {declared[0]:g}×{declared[1]:g} pixels, but the photo has "
             f"{size[0]}×{size[1]}{turned if declared[::-1] == size else ''}"
         )
-
-
-def _shaped(mark: Mark, shape: NDArray[np.bool_]) -> Mark:
-    return mark if shape.all() or not shape.any() else Mark(mark.kind, mark.box, shape)

@@ -12,6 +12,7 @@ from canvision_edge.datasets.samples import Sample
 
 _Item = TypeVar("_Item")
 _ROBOFLOW_COPY = re.compile(r"(_(jpe?g|png|bmp|tiff?|webp))?\.rf\.\w+$", re.IGNORECASE)
+_LABEL_STUDIO_UPLOAD = re.compile(r"^[0-9a-f]{8}(-|__)(?=.)")
 _COLLAPSED_SHARE = 0.9
 
 
@@ -41,13 +42,14 @@ def assign_parts(samples: Sequence[Sample], duplicates: Iterable[list[Sample]]) 
     class, and those photos keep the part that they came with.
     """
     parts: dict[Sample, str] = {}
+    names = _original_names(samples)
     for members in grouped(samples, lambda s: (s.label, s.kind, s.split == "test")):
-        sources = [_ROBOFLOW_COPY.sub("", sample.path.stem) for sample in members]
+        sources = [_ROBOFLOW_COPY.sub("", names[sample]) for sample in members]
         prefixes = [source.rpartition("-")[0] for source in sources]
         commonest = dict(Counter(prefixes).most_common(2))
         collapsed = commonest if sum(commonest.values()) > _COLLAPSED_SHARE * len(members) else {}
         for sample, source, prefix in zip(members, sources, prefixes, strict=True):
-            own = sample.part if source == sample.path.stem else source
+            own = sample.part if source == names[sample] else source
             parts[sample] = prefix if prefix and prefix not in collapsed else own
 
     merged: dict[str, str] = {}
@@ -62,6 +64,18 @@ def assign_parts(samples: Sequence[Sample], duplicates: Iterable[list[Sample]]) 
         for copy in copies:
             merged[leader(parts[copy])] = leader(parts[first])
     return [replace(sample, part=leader(parts[sample])) for sample in samples]
+
+
+def _original_names(samples: Sequence[Sample]) -> dict[Sample, str]:
+    """Each photo's name without the random one that Label Studio puts before it.
+
+    Dates and serial numbers look alike, but have no letters or are shared among photos.
+    """
+    stems = {sample: sample.path.stem for sample in samples}
+    tags = Counter(stem[:8] for stem in set(stems.values()) if _LABEL_STUDIO_UPLOAD.match(stem))
+    if all(map(str.isdigit, tags)) or max(tags.values()) > 1:
+        return stems
+    return {sample: _LABEL_STUDIO_UPLOAD.sub("", stem) for sample, stem in stems.items()}
 
 
 def _digest(path: Path) -> bytes:

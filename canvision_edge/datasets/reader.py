@@ -5,7 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from canvision_edge.core import DatasetError, ImageError
-from canvision_edge.datasets.files import find_files, is_image, photos_among
+from canvision_edge.datasets.files import (
+    CONVERT_PHOTOS,
+    find_files,
+    is_foreign_photo,
+    is_image,
+    photos_among,
+)
 from canvision_edge.datasets.formats.annotation import UNNAMED, Annotation, reading
 from canvision_edge.datasets.formats.yolo import read_settings
 from canvision_edge.datasets.labels import find_labels
@@ -63,7 +69,8 @@ def read_dataset(folder: Path) -> Dataset:
     formats = {a.format for annotations in labels.annotations.values() for a in annotations}
     if any(label is not Label.UNLABELLED for label, _ in classes.values()):
         formats.add("class folders")
-    found = Dataset(tuple(samples), tuple(labels.problems), tuple(warnings), tuple(sorted(formats)))
+    strays = (*labels.problems, *map(_unsupported, filter(is_foreign_photo, files)))
+    found = Dataset(tuple(samples), strays, tuple(warnings), tuple(sorted(formats)))
     return _settle_duplicates(found.without(problems))
 
 
@@ -76,15 +83,26 @@ def _yolo_files(files: list[Path], root: Path) -> list[Path]:
 
 
 def _read_marks(annotations: Iterable[Annotation], size: Size, mask_kind: str) -> list[Mark]:
-    """The marks of the first annotation that has any."""
+    """The marks of the first annotation that has any, and what VOC's class masks add to them.
+
+    CVAT puts a photo's boxes in the XML and its polygons only in the mask.
+    """
+    found: list[Mark] = []
     for annotation in annotations:
-        with reading(annotation.source):
+        source = annotation.source
+        if found and "segmentationclass" not in map(str.lower, source.parts):
+            continue
+        with reading(source):
             marks = annotation.marks(size)
-        if marks and is_image(annotation.source):
-            return [replace(mark, kind=mask_kind) for mark in marks]
-        if marks:
-            return marks
-    return []
+        if is_image(source):
+            marks = [replace(m, kind=mask_kind) if m.kind == UNNAMED else m for m in marks]
+        found += [mark for mark in marks if not any(_touch(mark, other) for other in found)]
+    return found
+
+
+def _touch(first: Mark, second: Mark) -> bool:
+    (x, y, width, height), (left, top, columns, rows) = first.box, second.box
+    return -width < x - left < columns and -height < y - top < rows
 
 
 def _with_marks(sample: Sample, marks: Sequence[Mark]) -> Sample:
@@ -103,6 +121,10 @@ def _doubts(photo: Path, annotations: Sequence[Annotation], size: Size) -> list[
     except DatasetError as error:
         doubt = str(error)
     return [Problem(photo, f"{photo} counts as good because of its folder. {doubt}")]
+
+
+def _unsupported(photo: Path) -> Problem:
+    return Problem(photo, f"{photo} is left out. {CONVERT_PHOTOS}")
 
 
 def _ambiguity(photo: Path, source: Path) -> Problem:

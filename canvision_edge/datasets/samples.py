@@ -31,7 +31,7 @@ class Mark:
     Attributes:
         kind: Its class name.
         box: Its bounding box, inside the photo.
-        shape: (box height, box width), true on the defect. None when it is the whole box.
+        shape: (box height, box width), true on the defect. None for a drawn box.
     """
 
     kind: str

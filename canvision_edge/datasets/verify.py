@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from canvision_edge.core import ImageError
 from canvision_edge.datasets.samples import Dataset, Problem, Sample
-from canvision_edge.vision.decode import read_image
+from canvision_edge.vision.decode import check_image
 
 _THREADS = 2  # each holds one decoded photo, which may be large
 
@@ -16,7 +16,7 @@ def verify_photos(dataset: Dataset, on_photo: Callable[[], object] = lambda: Non
     def check(sample: Sample) -> Problem | None:
         on_photo()
         try:
-            read_image(sample.path)
+            check_image(sample.path)
         except ImageError as error:
             return Problem(sample.path, str(error))
         return None

@@ -1,7 +1,7 @@
 """Photo files as upright, 8-bit BGR arrays.
 
-OpenCV is not used, because it prints to standard error and fills a cut-off JPEG with grey. Pillow
-does the same filling if the file is padded or closed, so simplejpeg decodes JPEG, and faster.
+OpenCV does not decode them, because it prints to standard error and fills a cut-off JPEG with
+grey. Pillow does the same if the file is padded or closed, so simplejpeg decodes JPEG, and faster.
 """
 
 import re
@@ -9,8 +9,11 @@ import stat
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
+from typing import Any
 
+import cv2
 import numpy as np
 import simplejpeg  # type: ignore[import-untyped]
 from numpy.typing import NDArray
@@ -22,18 +25,13 @@ MAX_PIXELS = 80_000_000
 MAX_FILE_BYTES = 256_000_000
 
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
+_JPEG = frozenset({"JPEG", "MPO"})
 _COPY_AGAIN = "Copy or export the photo again."
 _TOO_MANY_PIXELS = f"it has more than {MAX_PIXELS // 10**6} megapixels. Scale it down."
 _PIXELS_LOST = re.compile("premature end|bad Huffman|instead of RST", re.IGNORECASE)
-_TURNS = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
+_SIDEWAYS = frozenset({5, 6, 7, 8})
+_FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
+"""OpenCV's flip for each EXIF orientation, once a sideways photo is transposed."""
 
 # Pillow warns about odd metadata and large images. Whatever matters is raised as an ImageError.
 warnings.filterwarnings("ignore", module=r"PIL\.")
@@ -49,15 +47,77 @@ def read_image(path: Path) -> NDArray[np.uint8]:
     """
     with _opened(path) as image:
         orientation = _orientation(image)
-        is_jpeg = image.format in {"JPEG", "MPO"}
-        return _upright(_decode_jpeg(path, image) if is_jpeg else _decode(image), orientation)
+        if image.format in _JPEG:
+            return _upright(_decode_jpeg(path, image, colorspace="BGR"), orientation)
+        return _upright(_decode(image), orientation)
+
+
+def check_image(path: Path) -> None:
+    """Raise what `read_image` would. A JPEG's data is all read, but few pixels are made of it."""
+    with _opened(path) as image:
+        if image.format in _JPEG:
+            _decode_jpeg(path, image, colorspace="GRAY", min_width=1, min_height=1)
+        else:
+            image.load()
+
+
+def from_picture(picture: Image.Image) -> NDArray[np.uint8]:
+    """A Pillow image as `read_image` would give it."""
+    try:
+        _check_pixels(picture)
+        return _upright(_decode(picture), _orientation(picture))
+    except (ImageError, OSError, ValueError) as error:
+        raise ImageError(f"Cannot read the image: {_explain(error)}") from error
+
+
+def from_array(array: NDArray[Any], order: str | None) -> NDArray[np.uint8]:
+    """Grey or colour pixels, with or without alpha, as `read_image` would give them.
+
+    Args:
+        array: uint8 or uint16, as (rows, columns) or with 1 to 4 channels last. It is not changed.
+        order: "bgr" or "rgb". Grey needs none.
+
+    Raises:
+        ImageError: It is no such array.
+    """
+    if not isinstance(array, np.ndarray):
+        raise ImageError(
+            f"Expected a NumPy array, a Pillow image or a path, not {type(array).__name__}. "
+            "If this came from cv2.imread, the file could not be read: pass its path."
+        )
+    if array.dtype.kind != "u" or array.itemsize > 2:
+        raise ImageError(
+            f"An array of {array.dtype} does not say which value is white. Convert it to uint8 or "
+            "uint16: from 0 to 1, that is (image * 255).round().astype('uint8')."
+        )
+    pixels = np.atleast_3d(array)
+    if array.ndim not in {2, 3} or pixels.shape[2] > 4 or not array.size:
+        raise ImageError(
+            f"An array of shape {array.shape} is not one image. "
+            "Pass (rows, columns), or (rows, columns, channels) with 1 to 4 channels."
+        )
+    grey = pixels.shape[2] < 3
+    if order not in {"bgr", "rgb"} and not (grey and order is None):
+        raise ImageError(
+            'Say which way round the colours are: order="bgr" for an array from OpenCV, '
+            'or order="rgb" for one from Pillow, imageio or scikit-image.'
+        )
+    if pixels.itemsize == 2:
+        pixels = (pixels >> 8).astype(np.uint8)
+    if grey:
+        return np.asarray(cv2.cvtColor(pixels[..., 0], cv2.COLOR_GRAY2BGR))
+    if order == "rgb":  # with or without alpha
+        return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGBA2BGR))
+    if pixels.shape[2] == 4:
+        return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGRA2BGR))
+    return np.ascontiguousarray(pixels)
 
 
 def read_size(path: Path) -> tuple[int, int]:
     """The width and height that `read_image` would give, from the header alone."""
     with _opened(path) as image:
         width, height = image.size
-        return (height, width) if _orientation(image) in {5, 6, 7, 8} else (width, height)
+        return (height, width) if _orientation(image) in _SIDEWAYS else (width, height)
 
 
 def read_mask(path: Path) -> NDArray[np.bool_]:
@@ -72,9 +132,10 @@ def read_mask(path: Path) -> NDArray[np.bool_]:
         values = np.atleast_3d(np.asarray(image))
     if image.mode in {"LA", "RGBA"}:
         values = values[..., :-1] if values[..., -1].all() else values[..., -1:]
-    soft = image.mode != "P" and values.max() == 255 and (values == values[..., :1]).all()
-    marked = (values > (127 if soft else 0)).any(axis=2)
-    return _upright(np.asarray(marked, np.uint8), orientation) > 0
+    first, *others = np.moveaxis(values, 2, 0)
+    soft = image.mode != "P" and values.max() == 255 and all((first == c).all() for c in others)
+    marked = reduce(np.maximum, others, first) > (127 if soft else 0)
+    return _upright(marked.view(np.uint8), orientation).view(np.bool_)
 
 
 @contextmanager
@@ -99,11 +160,15 @@ def _check_file(path: Path) -> None:
         raise ImageError(f"it is larger than {MAX_FILE_BYTES // 10**6} MB. Scale it down.")
 
 
-def _check_header(image: Image.Image, file_bytes: int) -> None:
+def _check_pixels(image: Image.Image) -> None:
     if image.width * image.height > MAX_PIXELS:
         raise ImageError(_TOO_MANY_PIXELS)
     if image.mode in {"I", "F"}:
         raise ImageError("its pixels are signed or have 32 bits. Save it with 8 or 16 bits.")
+
+
+def _check_header(image: Image.Image, file_bytes: int) -> None:
+    _check_pixels(image)
     if image.format == "TIFF":  # libtiff would print its own complaint about missing data
         tags, tag = image.getexif(), ExifTags.Base
         starts = tags.get(tag.StripOffsets) or tags.get(tag.TileOffsets)
@@ -138,14 +203,14 @@ def _orientation(image: Image.Image) -> int:
 
 
 def _upright(pixels: NDArray[np.uint8], orientation: int) -> NDArray[np.uint8]:
-    if orientation not in _TURNS:
-        return pixels
-    return np.array(Image.fromarray(pixels).transpose(_TURNS[orientation]))
+    if orientation in _SIDEWAYS:
+        pixels = np.asarray(cv2.transpose(pixels))
+    return np.asarray(cv2.flip(pixels, _FLIPS[orientation])) if orientation in _FLIPS else pixels
 
 
-def _decode_jpeg(path: Path, image: Image.Image) -> NDArray[np.uint8]:
+def _decode_jpeg(path: Path, image: Image.Image, **output: object) -> NDArray[np.uint8]:
     try:
-        return np.asarray(simplejpeg.decode_jpeg(path.read_bytes(), "BGR", strict=True))
+        return np.asarray(simplejpeg.decode_jpeg(path.read_bytes(), strict=True, **output))
     except ValueError as complaint:
         if _PIXELS_LOST.search(str(complaint)):
             raise

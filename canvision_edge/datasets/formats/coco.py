@@ -8,7 +8,7 @@ from pydantic import Field
 
 from canvision_edge.datasets.formats.annotation import Annotation, Record
 from canvision_edge.datasets.layout import split_named
-from canvision_edge.datasets.marks import box_mark, check_size, mask_marks, outline_mark
+from canvision_edge.datasets.marks import check_size, mask_marks, outline_mark, turned_box_mark
 from canvision_edge.datasets.matching import mentioned
 from canvision_edge.datasets.samples import Mark, Size
 
@@ -30,11 +30,16 @@ class _Runs(Record):
     size: tuple[int, int]
 
 
+class _Attributes(Record):
+    rotation: float | None = None
+
+
 class _Object(Record):
     image_id: str
     category_id: str | None = None
     bbox: list[float] | None = None
     segmentation: list[list[float]] | list[float] | _Runs | None = None
+    attributes: _Attributes | list[object] | None = None
 
 
 class _File(Record):
@@ -80,7 +85,8 @@ def _marks(item: _Object, kinds: dict[str, str], size: Size) -> list[Mark]:
         case [[_, _, _, _, _, _, *_], *_] as polygons, _:
             return [outline_mark(kind, polygons, size)]
         case _, [x, y, w, h]:
-            return [box_mark(kind, [x, y, x + w, y + h], size)]
+            degrees = getattr(item.attributes, "rotation", None) or 0
+            return [turned_box_mark(kind, [x, y, x + w, y + h], degrees, size)]
     raise ValueError("an annotation has neither a polygon nor a bbox of four numbers")
 
 

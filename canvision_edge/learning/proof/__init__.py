@@ -1,0 +1,1 @@
+"""Tries a model on labelled photos, and reports what they prove."""
