@@ -14,6 +14,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from canvision_edge.core import Box, CanvisionError, ConfigError, Finding
 from canvision_edge.core.rules import DEFAULT_FALSE_REJECT_RATE, FalseRejectRate, ViewRules
+from canvision_edge.learning.blas import one_blas_thread
 from canvision_edge.vision import model as model_file
 from canvision_edge.vision.decode import from_array, from_picture, read_image
 from canvision_edge.vision.inspector import Inspector
@@ -70,7 +71,8 @@ class Model:
             pixels = read_image(Path(image))
         else:
             pixels = from_picture(image) if isinstance(image, Picture) else from_array(image, order)
-        return self._inspector.inspect(pixels)
+        with one_blas_thread:
+            return self._inspector.inspect(pixels)
 
     def with_rules(
         self,
@@ -92,7 +94,8 @@ class Model:
 
     def save(self, path: AnyPath) -> None:
         """Write the file that `load_model`, the commands and the daemon read."""
-        model_file.save_model(self._model, Path(path))
+        with one_blas_thread:
+            model_file.save_model(self._model, Path(path))
 
 
 def load_model(path: AnyPath) -> Model:
@@ -101,7 +104,8 @@ def load_model(path: AnyPath) -> Model:
     Raises:
         ModelError: It is missing, damaged, altered, or from a newer release.
     """
-    return Model(model_file.load_model(Path(path)), ViewRules())
+    with one_blas_thread:
+        return Model(model_file.load_model(Path(path)), ViewRules())
 
 
 def _quietly(_stage: str, _steps: int) -> Callable[[], None]:

@@ -104,6 +104,8 @@ def from_array(array: NDArray[Any], order: str | None) -> NDArray[np.uint8]:
         )
     if pixels.itemsize == 2:
         pixels = (pixels >> 8).astype(np.uint8)
+    if pixels.shape[2] == 3 and pixels.strides[2] < 0:  # a view like image[..., ::-1] copies slowly
+        pixels, order = pixels[..., ::-1], "rgb" if order == "bgr" else "bgr"
     if grey:
         return np.asarray(cv2.cvtColor(pixels[..., 0], cv2.COLOR_GRAY2BGR))
     if order == "rgb":  # with or without alpha

@@ -6,6 +6,8 @@ import zlib
 import numpy as np
 from PIL import Image
 
+from canvision_edge.datasets import read_dataset
+
 WIDTH, HEIGHT = 80, 60
 KINDS = ["dent", "rayure é"]
 MARKS = {
@@ -13,6 +15,12 @@ MARKS = {
     "can.2": [("dent", (0, 59, 1, 1))],
     "clean": [],
 }
+
+
+def marks_in(root):
+    dataset = read_dataset(root)
+    assert dataset.problems == ()
+    return {s.path.stem: [(m.kind, m.box) for m in s.marks] for s in dataset.samples}
 
 
 def write(path, content, encoding="utf-8"):

@@ -5,15 +5,9 @@ from PIL import ExifTags, Image
 from canvision_edge.core import DatasetError
 from canvision_edge.datasets import read_dataset
 from tests.datasets import folders
-from tests.datasets.folders import EXPORTS, MARKS, coco_file, labelme_file, photo, write
+from tests.datasets.folders import EXPORTS, MARKS, coco_file, labelme_file, marks_in, photo, write
 
 YOLO_BOX = "0 0.5 0.5 0.25 0.5"
-
-
-def marks_in(root):
-    dataset = read_dataset(root)
-    assert dataset.problems == ()
-    return {s.path.stem: [(m.kind, m.box) for m in s.marks] for s in dataset.samples}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

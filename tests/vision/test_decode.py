@@ -9,7 +9,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from canvision_edge.core import ImageError
 from canvision_edge.vision import decode
-from canvision_edge.vision.decode import read_image, read_mask, read_size
+from canvision_edge.vision.decode import check_image, read_image, read_mask, read_size
 
 BGR = cv2.resize(np.random.default_rng(0).integers(0, 256, (3, 4, 3), np.uint8), (64, 48))
 PICTURE = Image.fromarray(BGR[..., ::-1])
@@ -67,8 +67,9 @@ def test_exif_rotation_is_applied_to_pixels_and_size(tmp_path, suffix, orientati
 def test_a_cut_off_file_is_named_and_nothing_is_printed(tmp_path, capfd, form, options, share):
     path, data = tmp_path / "can.img", encoded(form, options)
     path.write_bytes(data[: int(len(data) * share)])
-    with pytest.raises(ImageError, match=r"can\.img.*(cut off|empty)"):
-        read_image(path)
+    for read in read_image, check_image:
+        with pytest.raises(ImageError, match=r"can\.img.*(cut off|empty)"):
+            read(path)
     assert capfd.readouterr().err == ""
 
 
@@ -76,8 +77,9 @@ def test_a_cut_off_file_is_named_and_nothing_is_printed(tmp_path, capfd, form, o
 def test_a_cut_off_jpeg_is_refused_however_it_ends(tmp_path, ending):
     data = encoded(*FORMS[0])
     (tmp_path / "a.jpg").write_bytes(data[: len(data) // 2] + ending)
-    with pytest.raises(ImageError, match="cut off"):
-        read_image(tmp_path / "a.jpg")
+    for read in read_image, check_image:
+        with pytest.raises(ImageError, match="cut off"):
+            read(tmp_path / "a.jpg")
 
 
 def test_a_whole_jpeg_with_a_cameras_padding_is_read(tmp_path):

@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal, NamedTuple
 
-from threadpoolctl import threadpool_limits
-
 from canvision_edge.core import DatasetError, Finding, ImageError
 from canvision_edge.datasets.samples import Dataset, Label, Problem, Sample, Split
+from canvision_edge.learning.blas import one_blas_thread
 from canvision_edge.vision.decode import read_image
 from canvision_edge.vision.fingerprint import fingerprint
 from canvision_edge.vision.inspector import Inspector
@@ -63,7 +62,7 @@ def judge_photos(
         return Judged(sample, inspector.inspect(image), seen)
 
     threads = min(os.cpu_count() or 1, _MOST_THREADS)
-    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+    with one_blas_thread, ThreadPoolExecutor(threads) as pool:
         outcomes = list(pool.map(judge, samples))
     return (
         [outcome for outcome in outcomes if isinstance(outcome, Judged)],
