@@ -13,7 +13,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from PIL import ExifTags, Image
@@ -27,7 +26,7 @@ from canvision_edge.vision.decode import read_image
 
 _FEW, _MANY = 20, 7000
 _PHONE_SIZE = 3000, 4000
-_MOST_CANS = 600  # of `replay`, which keeps to the clock, and of the calls that take one photo
+_MOST_CANS = 400  # of `replay`, which keeps to the clock, and of the calls that take one photo
 _MODEL = demo_model("side")
 
 
@@ -66,14 +65,20 @@ def seconds(work: Callable[[], object]) -> float:
 def command(*arguments: object) -> str:
     """The time of a command, with its start."""
     line = [sys.executable, "-m", "canvision_edge", *map(str, arguments)]
-    return f"{seconds(partial(subprocess.run, line, check=True, capture_output=True)):.2f} s"
+
+    def run() -> None:
+        result = subprocess.run(line, check=False, capture_output=True, text=True)
+        if result.returncode:
+            sys.exit(f"{arguments[0]} failed:\n{result.stderr[-2000:]}")
+
+    return f"{seconds(run):.2f} s"
 
 
 def time_folder(folder: Path, work: Path) -> dict[str, str]:
     """The time of everything that takes photos."""
     photos, model = find_photos(folder), canvision_edge.load_model(_MODEL)
     cans, image = min(len(photos), _MOST_CANS), read_image(photos[0])
-    rate = 300 if image.shape[0] == _PHONE_SIZE[1] else 6000
+    rate = 300 if image.shape[0] == _PHONE_SIZE[1] else 3000
     view = "--model", f"side={_MODEL}", "--images", f"side={folder}"
     line = "--rate", rate, "--count", cans, "--publish", f"ipc://{work / 'verdicts'}"
 

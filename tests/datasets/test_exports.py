@@ -56,10 +56,11 @@ def test_cvats_voc_has_boxes_in_the_xml_and_polygons_in_a_mask(tmp_path):
     assert marks_in(tmp_path) == {"a": expected}
 
 
-def test_roboflows_masks_hold_class_numbers(tmp_path):
+@pytest.mark.parametrize("rows", ["0, background\n1, dent\n2, rust", '1.0;"dent";\n2;rust;seen'])
+def test_roboflows_masks_hold_class_numbers(tmp_path, rows):
     photo(tmp_path / "train/a.jpg")
     painted(tmp_path / "train/a_mask.png", "L", {1: (1, 2, 3, 4), 2: (4, 2, 3, 4)})
-    write(tmp_path / "train/_classes.csv", "Pixel Value, Class\n0, background\n1, dent\n2, rust")
+    write(tmp_path / "train/_classes.csv", f"Pixel Value, Class\n{rows}")
     assert marks_in(tmp_path) == {"a": [("dent", (1, 2, 3, 4)), ("rust", (4, 2, 3, 4))]}
 
 

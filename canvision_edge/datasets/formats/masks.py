@@ -18,7 +18,9 @@ Legend = dict[tuple[int, ...], str]
 
 _LEGEND_LINES = {
     "labelmap.txt": re.compile(r"(?P<kind>[^#:]+):(?P<colour>\d+, *\d+, *\d+)(:.*)?"),  # CVAT
-    "_classes.csv": re.compile(r'"?(?P<colour>\d+)"? *[,;\t] *"?(?P<kind>[^"]+)"?'),  # Roboflow
+    "_classes.csv": re.compile(  # Roboflow
+        r'"?(?P<colour>\d+)([.,]0+)?"? *[,;\t|] *"?(?P<kind>[^",;\t|]+).*'
+    ),
 }
 
 
