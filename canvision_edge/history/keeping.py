@@ -4,12 +4,14 @@ from canvision_edge.core import Reason
 from canvision_edge.history.config import HistoryConfig
 from canvision_edge.history.entries import Entry, Kept
 
+_LESSER_COST = 4
+
 
 class Keeper:
     """Rations photos with a token bucket that holds one minute's allowance.
 
     Defects and challenge cans may empty it. The rest stop at half, so that a flood of dark frames
-    or near misses leaves room for the next defect.
+    or near misses leaves room for the next defect, and they cost more, to spare the SD card.
 
     Attributes:
         to_keep: How many more cans are wanted for teaching.
@@ -40,7 +42,7 @@ class Keeper:
         self._filled_s = now_s
         urgent = entry.challenge or entry.reason is Reason.DEFECT
         if has_room and self._tokens >= 1 + (0 if urgent else allowance // 2):
-            self._tokens -= 1
+            self._tokens -= 1 if urgent else _LESSER_COST
             return why
         self.skipped += 1
         return None

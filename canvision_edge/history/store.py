@@ -89,8 +89,9 @@ class Store:
         if self._db is None or self._identity != verdicts.identity():
             self.close()
             # Labels outlive the verdicts' file, and a new can must not take one of their numbers.
-            with self._files.records.reading() as records:
-                self._last_labelled = _one(records, "SELECT max(can) FROM labels")
+            records = self._files.records
+            with records.reading() as labels, records.explained(mend=True):
+                self._last_labelled = _one(labels, "SELECT max(can) FROM labels")
             self._db, self._identity = verdicts.open(create=True), verdicts.identity()
             with verdicts.explained():
                 self._db.executescript(

@@ -142,9 +142,10 @@ def test_corrupt_verdicts_are_set_aside_and_labels_survive(folder, history, star
     assert list(folder.glob("verdicts.damaged-*.sqlite"))
 
 
-def test_corrupt_records_raise_an_alarm_until_someone_removes_them(folder, history):
+@pytest.mark.parametrize("start", [0, 8192])
+def test_corrupt_records_raise_an_alarm_until_someone_removes_them(folder, history, start):
     history.audit("quality", "login")
-    spoil(folder / "records.sqlite", 0)
+    spoil(folder / "records.sqlite", start)
     assert "Restore a backup" in store(folder, [entry(1)]).alarm
     history.audit("quality", "login")
     (damaged,) = folder.glob("records.damaged-*")

@@ -36,8 +36,8 @@ def test_a_flood_of_rejects_is_rationed():
 
 def test_a_flood_of_bad_images_leaves_room_for_a_defect():
     keeper = Keeper(config(photos_per_minute=20))
-    for n in range(1000):
-        keeper.choose(entry(n, reason=Reason.BAD_IMAGE, image=IMAGE), 1000 + n / 20)
+    dark = entry(1, reason=Reason.BAD_IMAGE, image=IMAGE)
+    assert sum(bool(keeper.choose(dark, 1000 + n / 20)) for n in range(1000)) == 7
     assert keeper.choose(entry(1, "dent", image=IMAGE), 1050) is Kept.REJECT
 
 
