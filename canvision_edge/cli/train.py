@@ -17,6 +17,12 @@ _TRAINING_PACKAGES = ("torch", "onnx", "safetensors", "huggingface_hub")
 @click.option(
     "--out", required=True, type=click.Path(path_type=Path), help="The model file to write."
 )
+@click.option(
+    "--preset",
+    type=click.Choice(["default", "paper"]),
+    default="default",
+    help="paper is the published method, for comparison. It needs marked defects.",
+)
 @click.option("--good-only", is_flag=True, help="Learn from the good photos alone.")
 @click.option(
     "--false-reject-rate",
@@ -43,6 +49,7 @@ def command(
     data: Path,
     *,
     out: Path,
+    preset: str,
     good_only: bool,
     false_reject_rate: str | None,
     seed: int,
@@ -75,12 +82,13 @@ def command(
         click.echo(f"Warning: {click.format_filename(problem.message)}", err=True)
 
     from canvision_edge.learning.training import Options, train
+    from canvision_edge.study.preset import train_preset
     from canvision_edge.vision.model import save_model
 
     samples = dataset.for_training()
     options = Options(good_only, rate, seed, weights, smallest_defect_px, not whole_frame)
     with show_progress() as progress:
-        model, report = train(samples, options, progress)
+        model, report = (train_preset if preset == "paper" else train)(samples, options, progress)
     if conditions:
         model = replace(model, training=model.training | {RECORD: conditions.model_dump()})
     save_model(model, out)

@@ -15,11 +15,15 @@ PLANES = HOG_PLANES + HAAR_PLANES
 
 
 def feature_planes(picture: Floats) -> Floats:
-    """HOG, then Haar planes of a standardised (rows, columns, 3) picture: (rows/8, columns/8, 19).
+    """HOG, then Haar planes of a standardised colour picture: (rows/8, columns/8, 19)."""
+    return grey_planes(np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), np.float32))
+
+
+def grey_planes(grey: Floats) -> Floats:
+    """The same of a (rows, columns) picture.
 
     Energies are given as square roots, so that a glint does not drown a faint edge.
     """
-    grey = np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), np.float32)
     planes = np.concatenate([hog(grey), haar(grey)], axis=2)
     np.sqrt(planes[..., :-1], out=planes[..., :-1])
     return planes

@@ -8,7 +8,7 @@ import zlib
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt
@@ -21,12 +21,15 @@ from canvision_edge.vision.guard import Guard
 from canvision_edge.vision.head import Head
 from canvision_edge.vision.limit import GoodScores
 from canvision_edge.vision.locate import Locator
+from canvision_edge.vision.paper import ExactHead
 from canvision_edge.vision.patches import Patches
 from canvision_edge.vision.preprocess import Framing, preprocess
 from canvision_edge.vision.scorer import Reading, read_picture
 
 FORMAT_VERSION = 1
 MOST_BYTES = 64 * 2**20
+
+Preset = Literal["default", "paper"]
 
 _FORMAT = "canvision-edge model"
 _MANIFEST, _ENCODER, _ARRAYS, _CHECKSUMS = (
@@ -58,7 +61,7 @@ class Model:
 
     framing: Framing
     onnx: bytes
-    head: Head
+    head: Head | ExactHead
     mean_weight: float
     kinds: tuple[str, ...]
     guard: Guard
@@ -67,6 +70,11 @@ class Model:
     training: dict[str, Any]
     photos: frozenset[int] = frozenset()
     anchors: Patches | None = None
+
+    @property
+    def preset(self) -> Preset:
+        """Which configuration of the pipeline this is."""
+        return "paper" if isinstance(self.head, ExactHead) else "default"
 
     @cached_property
     def id(self) -> str:
@@ -95,6 +103,7 @@ class _Manifest(BaseModel):
 
     format: str = _FORMAT
     version: int = FORMAT_VERSION
+    preset: Preset = "default"
     frame: tuple[PositiveInt, PositiveInt]
     canvas: tuple[PositiveInt, PositiveInt]
     home: tuple[int, int]
@@ -111,6 +120,7 @@ def save_model(model: Model, path: Path) -> None:
     """Write a model. If that fails at any point, what was at ``path`` is still there."""
     framing = model.framing
     manifest = _Manifest(
+        preset=model.preset,
         frame=framing.frame,
         canvas=framing.canvas,
         home=framing.home,
@@ -217,6 +227,7 @@ def _arrays(model: Model) -> dict[str, Any]:
 
 def _assemble(manifest: _Manifest, onnx: bytes, arrays: dict[str, Any]) -> Model:
     locator = Locator(manifest.edge_map, arrays["template"]) if manifest.edge_map else None
+    head = ExactHead if manifest.preset == "paper" else Head
     return Model(
         Framing(
             manifest.frame,
@@ -227,7 +238,7 @@ def _assemble(manifest: _Manifest, onnx: bytes, arrays: dict[str, Any]) -> Model
             locator,
         ),
         onnx,
-        Head(*(arrays[f"head.{field.name}"] for field in fields(Head))),
+        head(*(arrays[f"head.{field.name}"] for field in fields(head))),
         manifest.mean_weight,
         manifest.kinds,
         Guard(*(arrays[f"guard.{field.name}"] for field in fields(Guard))),

@@ -8,6 +8,7 @@ from canvision_edge.vision.arrays import Floats
 from canvision_edge.vision.encoder import Encoder
 from canvision_edge.vision.features import feature_planes
 from canvision_edge.vision.head import Head, Prediction
+from canvision_edge.vision.paper import ExactHead, denoised_planes
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +28,15 @@ class Reading:
     evidence: Floats
 
 
-def read_picture(picture: Floats, encoder: Encoder, head: Head, mean_weight: float) -> Reading:
+def read_picture(
+    picture: Floats, encoder: Encoder, head: Head | ExactHead, mean_weight: float
+) -> Reading:
     """Score a standardised picture."""
     planes = feature_planes(picture)
+    if isinstance(head, ExactHead):  # the guard still reads the planes that show the noise
+        prediction = head.predict(encoder(picture, denoised_planes(picture)))
+        evidence = head.evidence(prediction)
+        return Reading(planes, prediction, evidence, evidence)
     prediction = head.predict(encoder(picture, planes))
     return Reading(planes, prediction, *weigh(prediction, mean_weight))
 
