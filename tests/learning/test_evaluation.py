@@ -97,5 +97,5 @@ def test_the_cans_that_proof_takes_are_the_fewest():
 
 
 def test_percentages_never_round_to_perfect():
-    shares = None, 0, 1e-6, 0.0025, 0.016667, 0.99999, 1
+    shares = None, 2e-10, 1e-6, 0.0025, 0.016667, 0.99999, 1
     assert list(map(percent, shares)) == ["–", "0%", "0.0001%", "0.25%", "1.7%", "99.9%", "100%"]

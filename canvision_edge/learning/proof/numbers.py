@@ -14,7 +14,7 @@ def percent(share: float | None) -> str:
 
 def amount(number: float) -> str:
     """A whole number, or two digits of a small one."""
-    return f"{number:,.0f}" if number >= 10 else f"{float(f'{number:.2g}'):g}"
+    return f"{number:,.0f}" if number >= 10 else f"{round(float(f'{number:.2g}'), 4):g}"
 
 
 def decimal(number: float | None, places: int = 3) -> str:

@@ -74,7 +74,8 @@ def _close_ups(boxes: Iterable[Box], columns: int, rows: int) -> Iterable[Box]:
         across, down = min(side, columns), min(side, rows)
         left = min(max(x + (width - across) // 2, 0), columns - across)
         top = min(max(y + (height - down) // 2, 0), rows - down)
-        yield left, top, across, down
+        if 2 * across * down < columns * rows:  # or it would show nothing new
+            yield left, top, across, down
 
 
 def _jpeg(image: Image, box: Box) -> str:

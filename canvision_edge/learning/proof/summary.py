@@ -29,6 +29,8 @@ def _rate(rate: Rate | None) -> str:
     if rate is None:
         return "not measured"
     bounds = f"95% interval {percent(rate.low)} to {percent(rate.high)}"
+    if rate.parts < rate.photos:
+        bounds += f"; different cans: {rate.parts}"
     return f"{rate.count} of {rate.photos}: {percent(rate.rate)} ({bounds})"
 
 
