@@ -6,23 +6,28 @@ DATA holds a folder for each set, with ``train`` and ``test`` inside. WORK keeps
 """
 
 import argparse
+import time
 from pathlib import Path
 from statistics import mean
 
 import numpy as np
 from runs import GOOD_ONLY, MARKS, WHOLE_PHOTOS, Run, print_table, results
 
-from canvision_edge.datasets import read_dataset
+from canvision_edge.core.rules import DEFAULT_FALSE_REJECT_RATE
+from canvision_edge.datasets import Label, read_dataset
+from canvision_edge.learning.evaluation import evaluate
+from canvision_edge.teaching.product import teach_product
 from canvision_edge.vision.decode import read_image
 from canvision_edge.vision.inspector import Inspector
 from canvision_edge.vision.model import load_model
 
-_SEEDS = (0, 1, 2)
+SEEDS = (0, 1, 2)
+_TABLES = ("defaults", "seeds", "peers", "unseen", "little", "ablation", "steadiness", "taught")
 _STUDY_EFFORT = 0.5  # the comparisons below the main table train for half the usual steps
 
 
 class Tables:
-    """Each public method prints one table."""
+    """Each method in ``_TABLES`` prints one table."""
 
     def __init__(self, data: Path, work: Path, studied: list[str]) -> None:
         self._data, self._work, self._studied = data, work, studied
@@ -31,7 +36,7 @@ class Tables:
             name: sorted({s.kind for s in read_dataset(data / name / "train").samples if s.marks})
             for name in self._sets
         }
-        self._defaults = [
+        self.default_runs = [
             Run(name, mode, limit=True)
             for mode in (MARKS, GOOD_ONLY)
             for name in self._sets
@@ -40,7 +45,7 @@ class Tables:
 
     def defaults(self) -> None:
         """Everything that the default settings give, with seed 0."""
-        found = results(self._defaults, self._data, self._work)
+        found = results(self.default_runs, self._data, self._work)
         print_table(
             "At the default limit",
             [
@@ -72,25 +77,56 @@ class Tables:
 
     def seeds(self) -> None:
         """AUROC over three seeds."""
-        runs = [Run(r.name, r.mode, s, limit=not s) for r in self._defaults for s in _SEEDS]
+        runs = [Run(r.name, r.mode, s, limit=not s) for r in self.default_runs for s in SEEDS]
         found, rows = results(runs, self._data, self._work), []
         for mode in MARKS, GOOD_ONLY:
             areas = {(r.name, r.seed): v["auroc"] for r, v in found.items() if r.mode == mode}
             by_set = [[a for (each, _), a in areas.items() if each == name] for name in self._sets]
-            by_seed = [mean(a for (_, each), a in areas.items() if each == seed) for seed in _SEEDS]
+            by_seed = [mean(a for (_, each), a in areas.items() if each == seed) for seed in SEEDS]
             spread = ", ".join(f"{area:.3f}" for area in by_seed)
             rows.append([mode, *(mean(a) if a else None for a in by_set), mean(by_seed), spread])
         print_table("AUROC, mean of three seeds", ["Labels", *self._sets, "Mean", "By seed"], rows)
 
     def peers(self) -> None:
-        """The AUROC of anomalib's models."""
-        from peers import PADIM, PATCHCORE, peer_auroc
-
-        rows = []
-        for peer in PADIM, PATCHCORE:
-            areas = [peer_auroc(peer, self._data / name, self._work) for name in self._sets]
-            rows.append([peer, *areas, mean(areas)])
+        """The AUROC of anomalib's models, and of a fine-tuned ResNet-18."""
+        rows = (
+            [peer, *map(areas.get, self._sets), mean(areas.values())]
+            for peer, areas in self.peer_areas().items()
+        )
         print_table("AUROC of the peers", ["Peer", *self._sets, "Mean"], rows)
+
+    def peer_areas(self) -> dict[str, dict[str, float]]:
+        """Each peer's AUROC on each set that it can learn from."""
+        from peers import PADIM, PATCHCORE, RESNET, peer_auroc
+
+        return {
+            peer: {
+                name: peer_auroc(peer, self._data / name, self._work)
+                for name in self._sets
+                if peer != RESNET or self._kinds[name]
+            }
+            for peer in (PADIM, PATCHCORE, RESNET)
+        }
+
+    def taught(self) -> None:
+        """`teach product` with the encoder of the set before, beside full good-only training."""
+        runs = [run for run in self.default_runs if run.mode == GOOD_ONLY]
+        full, rows = results(runs, self._data, self._work), []
+        for donor, run in zip(runs[-1:] + runs, runs, strict=False):
+            base = load_model(donor.path(self._work, ".cvmodel"))
+            train, test = (read_dataset(self._data / run.name / s) for s in ("train", "test"))
+            good = [sample for sample in train.samples if sample.label is Label.GOOD]
+            row = [run.name, donor.name, full[run]["auroc"]]
+            for count in len(good), 50:
+                chosen = [good[i] for i in np.random.default_rng(0).permutation(len(good))[:count]]
+                start = time.process_time()
+                inspector = Inspector(teach_product(base, chosen, DEFAULT_FALSE_REJECT_RATE)[0])
+                seconds = time.process_time() - start
+                found = [(s, inspector.inspect(read_image(s.path))) for s in test.samples]
+                row.append(evaluate(found).auroc)
+            rows.append([*row, f"{seconds:.1f}"])
+        header = ["Set", "Encoder from", "Trained", "Taught", "Taught from 50", "Its core-seconds"]
+        print_table("AUROC of a taught product", header, rows)
 
     def unseen(self) -> None:
         """AUROC on each kind when training never saw it."""
@@ -135,7 +171,7 @@ class Tables:
 
     def steadiness(self) -> None:
         """Verdicts that change when the test photos are disturbed."""
-        results(self._defaults, self._data, self._work)
+        results(self.default_runs, self._data, self._work)
         rng = np.random.default_rng(0)
         changes = {
             "Gain -15%": lambda image: image * 0.85,
@@ -145,7 +181,7 @@ class Tables:
             "Noise 2": lambda image: image + rng.normal(0, 2, image.shape),
         }
         rows = []
-        for run in self._defaults:
+        for run in self.default_runs:
             inspector = Inspector(load_model(run.path(self._work, ".cvmodel")))
             if inspector.model.framing.locator is None:
                 continue
@@ -172,11 +208,10 @@ class Tables:
 
 def main() -> None:
     """Print the tables that are asked for."""
-    names = [name for name in vars(Tables) if not name.startswith("_")]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("tables", nargs="*", default=names, help=f"some of: {', '.join(names)}")
+    parser.add_argument("tables", nargs="*", default=_TABLES, help=f"of: {', '.join(_TABLES)}")
     parser.add_argument(
         "--study", nargs="+", default=["ball_screw", "magnetic_tile"], metavar="SET"
     )

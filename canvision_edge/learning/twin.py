@@ -15,6 +15,7 @@ from canvision_edge.vision.arrays import Floats
 from canvision_edge.vision.encoder import Encoder
 from canvision_edge.vision.guard import Measures, measure
 from canvision_edge.vision.head import Head
+from canvision_edge.vision.paper import ExactHead
 from canvision_edge.vision.patches import Patches
 from canvision_edge.vision.scorer import read_picture
 
@@ -34,8 +35,8 @@ class Twin:
     material: Material
     recipe: Recipe
     onnx: bytes
-    head: Head
-    anchors: Patches
+    head: Head | ExactHead
+    anchors: Patches | None
 
     def try_photos(self, photos: Sequence[Photo], least_detail: Floats) -> list[Trial]:
         """Score photos as the daemon would."""

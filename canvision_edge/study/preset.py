@@ -67,7 +67,7 @@ def fit_preset(material: Material, options: Options, progress: Progress) -> tupl
         usual = np.median(gp.latent(coded.rows[~coded.defective])[1], keepdims=True)
         head = ExactHead(gp.points, gp.kernel, gp.slope, gp.root_curvature, usual)
         on_step()
-        return Twin(material, _RECIPE, export_stack(stack), head, None)  # type: ignore[arg-type]
+        return Twin(material, _RECIPE, export_stack(stack), head, None)
 
     origin = {"seed": options.seed, "weights": NO_WEIGHTS}
     model, report = validated_model(

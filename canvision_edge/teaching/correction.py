@@ -42,24 +42,24 @@ class _Lesson:
     urgency: float = 0
 
 
-def check_teachable(model: Model) -> Patches:
-    """The model's anchors.
+def check_teachable(model: Model) -> tuple[Head, Patches]:
+    """The model's GP and anchors.
 
     Raises:
-        ModelError: It has none.
+        ModelError: It has no anchors.
     """
-    if model.anchors is None:
+    if model.anchors is None or not isinstance(model.head, Head):
         raise ModelError(
             f"Model {model.id} cannot be taught, because it was not made by the default training. "
             "Start from a model that `canvision-edge train` made with no --preset."
         )
-    return model.anchors
+    return model.head, model.anchors
 
 
 def correct_model(model: Model, samples: Sequence[Sample]) -> tuple[Model, Report]:
     """Refit the GP to labelled photos. Those that it gets right help to hold it steady."""
     use_one_thread()
-    anchors = check_teachable(model)
+    head, anchors = check_teachable(model)
     labelled = [sample for sample in samples if sample.label is not Label.UNLABELLED]
     if not labelled:
         raise DatasetError("No photo is labelled. Put good ones in good/, and box the defects.")
@@ -81,7 +81,7 @@ def correct_model(model: Model, samples: Sequence[Sample]) -> tuple[Model, Repor
     ]
     corrected = model
     if any(lesson.urgency for lesson in lessons):
-        head, anchors = _Teacher(model, lessons).teach(with_kinds(model.head, len(kinds)), anchors)
+        head, anchors = _Teacher(model, with_kinds(head, len(kinds)), lessons).teach(anchors)
         corrected = replace(
             model,
             head=head,
@@ -121,15 +121,16 @@ def _lessons(model: Model, photo: Photo, kinds: int, *, taught: bool) -> list[_L
 class _Teacher:
     """Raises the weight of each lesson until the GP has learnt it."""
 
-    def __init__(self, model: Model, lessons: list[_Lesson]) -> None:
-        self._model, self._lessons = model, lessons
+    def __init__(self, model: Model, head: Head, lessons: list[_Lesson]) -> None:
+        self._model, self._before, self._lessons = model, head, lessons
         self._on_can = np.flatnonzero(model.framing.cells)
         good = model.good_scores
         self._typical = good.typical
         self._span = good.limit(good.false_reject_rate) - good.typical
 
-    def teach(self, head: Head, anchors: Patches) -> tuple[Head, Patches]:
+    def teach(self, anchors: Patches) -> tuple[Head, Patches]:
         """The new GP, and anchors that include what it was taught."""
+        head = self._before
         for lesson in self._lessons:
             if lesson.urgency:
                 head = self._add_points(head, lesson)
@@ -177,7 +178,7 @@ class _Teacher:
             return score <= (_GOOD_SCORE if lesson.urgency else 1)
         if lesson.urgency:
             return score >= _DEFECT_SCORE
-        return score > 1 or self._worst(self._model.head, lesson)[1][0] <= 1
+        return score > 1 or self._worst(self._before, lesson)[1][0] <= 1
 
 
 def _patches(lesson: _Lesson, places: Integers) -> Patches:
