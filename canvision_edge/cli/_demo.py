@@ -1,8 +1,9 @@
 """The demo: a station on the simulated line, and a subscriber that reads it over ZeroMQ."""
 
+import secrets
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import cv2
@@ -12,18 +13,24 @@ from rich.console import Console
 import canvision_edge
 from canvision_edge.cli._daemon import load_view, open_station
 from canvision_edge.cli._demo_gate import GateDemo
+from canvision_edge.cli._desk import attach_desk
 from canvision_edge.cli._scoreboard import Scoreboard
 from canvision_edge.core import Finding, ModelError
+from canvision_edge.core.rules import ViewRules
 from canvision_edge.devices.timer import TimerTrigger
+from canvision_edge.history import HistoryConfig
 from canvision_edge.simulation.cans import VIEWS
 from canvision_edge.simulation.line import Belt, SimulatedCamera
 from canvision_edge.station import Station, View
-from canvision_edge.station.config import LoopConfig, SimulationConfig
+from canvision_edge.station.config import DeskConfig, LoopConfig, SimulationConfig
 from canvision_edge.vision.drawing import annotate, save_picture
+from canvision_edge.web.users import Role, Users
 from canvision_edge.wire import ANY_LOOPBACK_PORT, CanVerdict, Heartbeat, Listener, State
 
 _MOST_DIFFERENT_CANS = 60  # all are held in memory; a longer demo sends them round again
 _SILENCE_S = 2.0
+_REMIND_CANS = 25
+_HISTORY = HistoryConfig(flush_s=1, pass_every=10, photos_per_minute=300)
 
 
 def demo_model(view: str) -> Path:
@@ -42,27 +49,45 @@ def run_gate_demo(*, count: int, rate: float, seed: int, fault: str | None) -> N
     GateDemo(console, belt, count=count, rate=rate, fault=fault).run(views)
 
 
-def run_demo(*, count: int, rate: float, seed: int, picture: Path | None) -> None:
+def run_demo(*, count: int | None, rate: float, seed: int, picture: Path | None, web: str) -> None:
     """Show each verdict as it arrives, and then the totals."""
-    console, belt, cameras, views = _prepare(count, seed)
+    console, belt, cameras, views = _prepare(count or _MOST_DIFFERENT_CANS, seed)
     board = Scoreboard(console, belt)
-    with open_station(
+    opening = open_station(
         TimerTrigger(rate),
         views,
         config=LoopConfig(station="demo"),
         endpoint=ANY_LOOPBACK_PORT,
         count=count,
         log_level="error",
-    ) as (station, endpoint):
-        console.print(f"Inspecting {rate:g} cans a minute. Verdicts come from {endpoint}.\n")
+    )
+    with opening as (station, endpoint), ExitStack() as stack:
+        invitation = _open_page(stack, station, web)
+        console.print(f"Inspecting {rate:g} cans a minute. Verdicts come from {endpoint}.")
+        console.print(f"{invitation}\n", style="bold")
         board.show_heading()
-        _follow(station, endpoint, board.show)
+
+        def show(can: CanVerdict) -> None:
+            board.show(can)
+            if count is None and can.seq % _REMIND_CANS == 0:
+                console.print(f"{invitation} Ctrl-C stops.", style="bold")
+
+        _follow(station, endpoint, show)
     board.show_totals()
     if picture and board.worst:
         _save(picture, board.worst, cameras)
         console.print(f"Saved can {board.worst.seq} as {picture}.")
     elif picture:
         console.print("No can was scored, so there is no picture to save.")
+
+
+def _open_page(stack: ExitStack, station: Station, web: str) -> str:
+    """Serve the page for as long as the stack is open, and say how to get in."""
+    sources = {name: (demo_model(name), ViewRules()) for name in VIEWS}
+    config = DeskConfig(web=web, history=_HISTORY)
+    page = stack.enter_context(attach_desk(station, config, sources, for_page=True))
+    Users(page.data).add("demo", Role.QUALITY, password := secrets.token_hex(5))
+    return f"Operator page: {page.url} (log in as demo, password {password})."
 
 
 def _prepare(count: int, seed: int) -> tuple[Console, Belt, dict[str, SimulatedCamera], list[View]]:

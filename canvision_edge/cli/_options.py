@@ -42,3 +42,28 @@ def station_file(*, must_exist: bool = True) -> Callable[[Callable[..., Any]], C
         callback=_or_installed if must_exist else None,
         help=f"The station's TOML file, if not {INSTALLED_CONFIG}.",
     )
+
+
+def by_view(_: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Path]:
+    """Read a repeated VIEW=PATH."""
+    paths: dict[str, Path] = {}
+    for pair in pairs:
+        view, _equals, path = pair.partition("=")
+        if not view or not path:
+            raise click.BadParameter(f"{pair!r} should be {option.metavar}, like side=PATH.")
+        if view in paths:
+            raise click.BadParameter(f"view {view!r} is given twice. Give each view once.")
+        paths[view] = Path(path)
+    return paths
+
+
+def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """``--config`` as ``path``, and ``--data``. Give both to ``Place``."""
+    return station_file(must_exist=False)(
+        click.option(
+            "--data",
+            type=click.Path(file_okay=False, path_type=Path),
+            metavar="FOLDER",
+            help="The station's data folder, if not the one that its file names.",
+        )(command)
+    )

@@ -1,20 +1,11 @@
 """``canvision-edge replay``."""
 
+from contextlib import ExitStack
 from pathlib import Path
 
 import click
 
-
-def _by_view(_: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Path]:
-    paths: dict[str, Path] = {}
-    for pair in pairs:
-        view, _equals, path = pair.partition("=")
-        if not view or not path:
-            raise click.BadParameter(f"{pair!r} should be {option.metavar}, like side=PATH.")
-        if view in paths:
-            raise click.BadParameter(f"view {view!r} is given twice. Give each view once.")
-        paths[view] = Path(path)
-    return paths
+from canvision_edge.cli._options import by_view
 
 
 @click.command()
@@ -23,7 +14,7 @@ def _by_view(_: click.Context, option: click.Parameter, pairs: tuple[str, ...]) 
     "models",
     multiple=True,
     required=True,
-    callback=_by_view,
+    callback=by_view,
     metavar="VIEW=MODEL",
     help="A view's model. Repeat for each view.",
 )
@@ -32,7 +23,7 @@ def _by_view(_: click.Context, option: click.Parameter, pairs: tuple[str, ...]) 
     "folders",
     multiple=True,
     required=True,
-    callback=_by_view,
+    callback=by_view,
     metavar="VIEW=FOLDER",
     help="A view's photos. Repeat for each view.",
 )
@@ -41,6 +32,13 @@ def _by_view(_: click.Context, option: click.Parameter, pairs: tuple[str, ...]) 
 @click.option("--publish", metavar="ENDPOINT", help="Where to publish, if not loopback port 5556.")
 @click.option("--wait-for-subscriber", is_flag=True, help="Hold the first can for a subscriber.")
 @click.option("--deadline-ms", type=float, help="Time from trigger to verdict, if not 250 ms.")
+@click.option("--web", metavar="HOST:PORT", help="Serve the operator page and /metrics here.")
+@click.option(
+    "--data",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="FOLDER",
+    help="Keep the history, recipes and users here. With --web alone, they are temporary.",
+)
 def command(
     *,
     models: dict[str, Path],
@@ -50,6 +48,8 @@ def command(
     publish: str | None,
     wait_for_subscriber: bool,
     deadline_ms: float | None,
+    web: str | None,
+    data: Path | None,
 ) -> None:
     """Run the daemon on saved photos, with a timer for the photo-eye.
 
@@ -57,10 +57,17 @@ def command(
     """
     from canvision_edge.cli._checked import checked
     from canvision_edge.cli._daemon import load_view, open_station
+    from canvision_edge.core.rules import ViewRules
     from canvision_edge.datasets.files import find_photos
     from canvision_edge.devices.photos import PhotoCamera
     from canvision_edge.devices.timer import CansPerMinute, TimerTrigger
-    from canvision_edge.station.config import DeadlineMs, LoopConfig, ViewName
+    from canvision_edge.station.config import (
+        DeadlineMs,
+        DeskConfig,
+        LoopConfig,
+        ViewName,
+        WebAddress,
+    )
     from canvision_edge.wire import DEFAULT_ENDPOINT, Endpoint
 
     if unpaired := sorted(models.keys() ^ folders.keys()):
@@ -75,12 +82,18 @@ def command(
     config = LoopConfig()
     if deadline_ms is not None:
         config = LoopConfig(deadline_ms=checked("--deadline-ms", deadline_ms, DeadlineMs))
+    desk = DeskConfig(data=data, web=checked("--web", web, WebAddress | None))
     views = [
         load_view(name, PhotoCamera(find_photos(folders[name])), model)
         for name, model in models.items()
     ]
-    with open_station(trigger, views, config=config, endpoint=endpoint, count=count) as (
-        station,
-        _,
-    ):
+    with ExitStack() as stack:
+        station, _ = stack.enter_context(
+            open_station(trigger, views, config=config, endpoint=endpoint, count=count)
+        )
+        if web or data:
+            from canvision_edge.cli._desk import attach_desk
+
+            sources = {name: (model, ViewRules()) for name, model in models.items()}
+            stack.enter_context(attach_desk(station, desk, sources, for_page=True))
         station.run(wait_for_subscriber=wait_for_subscriber)

@@ -1,5 +1,7 @@
 """``canvision-edge run``."""
 
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import click
@@ -19,7 +21,8 @@ def command(*, path: Path, check: bool) -> None:
     from canvision_edge.cli._rig import Assembly
     from canvision_edge.service.settings import load_settings
     from canvision_edge.service.signals import reload_on_hangup
-    from canvision_edge.station.config import StationConfig
+    from canvision_edge.station import View
+    from canvision_edge.station.config import DEFAULT_WEB, StationConfig
     from canvision_edge.station.reload import reload
 
     config = load_settings(path, StationConfig)
@@ -39,6 +42,23 @@ def command(*, path: Path, check: bool) -> None:
             request_port=config.request_port,
             log_level=config.log_level,
         ) as (station, _),
-        reload_on_hangup(lambda: reload(station, path, config, assembly.load_views)),
+        ExitStack() as stack,
     ):
-        station.run()
+        keeper, calibration = None, config.calibration_in_use
+        if config.data or config.web:
+            from canvision_edge.cli._desk import attach_desk
+
+            desk = config.model_copy(update={"web": config.web or DEFAULT_WEB})
+            attaching = attach_desk(
+                station, desk, config.sources, rig=assembly.rig, calibration=calibration
+            )
+            keeper = stack.enter_context(attaching).keeper
+
+        def adopt(new: StationConfig, views: Sequence[View]) -> None:
+            if keeper:
+                keeper.adopt(new.sources, views)
+            else:
+                station.replace_views(views)
+
+        with reload_on_hangup(lambda: reload(station, path, config, assembly.load_views, adopt)):
+            station.run()

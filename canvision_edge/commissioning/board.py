@@ -9,16 +9,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from canvision_edge.commissioning.rows import Row, judged
+from canvision_edge.service import board
 
 PACKAGES = ("numpy", "cv2", "onnxruntime", "zmq")
-ROOT = Path("/")
 
 _REINSTALL = "Run systemd/install.sh again, or on another computer: pip install --upgrade ."
 _IMPORT = "import {0}; print(getattr({0}, '__version__', 'installed'))"
 _CAMERA_DEVICES = ("dev/video*", "dev/media*", "dev/v4l-subdev*", "dev/dma_heap/*")
 _LEAST_FREE_MB = 500
-_WARMEST_C = 75  # a Pi slows itself at 80
-_LOW_VOLTAGE, _SLOWED = 0x1_0001, 0xE_000E  # now, or since it was switched on
 
 
 def check_package(name: str) -> Row:
@@ -41,7 +39,7 @@ def check_package(name: str) -> Row:
 
 def check_camera_access() -> Row:
     """Whether this user may open what libcamera opens."""
-    devices = (path for pattern in _CAMERA_DEVICES for path in sorted(ROOT.glob(pattern)))
+    devices = (path for pattern in _CAMERA_DEVICES for path in sorted(board.ROOT.glob(pattern)))
     closed = [path for path in devices if not os.access(path, os.R_OK | os.W_OK)]
     return judged(
         "Camera permissions",
@@ -53,7 +51,7 @@ def check_camera_access() -> Row:
 
 def check_trigger_mode(*, wanted: bool) -> Iterator[Row]:
     """Whether the Global Shutter camera's driver waits for pulses just when it should."""
-    switch = ROOT / "sys/module/imx296/parameters/trigger_mode"
+    switch = board.ROOT / "sys/module/imx296/parameters/trigger_mode"
     is_on = switch.exists() and switch.read_text().strip() != "0"
     if wanted or is_on:
         yield judged(
@@ -77,24 +75,19 @@ def check_board(folder: Path) -> Iterator[Row]:
     free_mb = shutil.disk_usage(_nearest(folder)).free // 2**20
     fix = "Move captured photos off this disk, or fit a larger one."
     yield judged("Disk", f"{free_mb:,} MB free", fix, bad=free_mb < _LEAST_FREE_MB)
-    cool = "Fit a fan or the Active Cooler, and ventilate the cabinet."
-    if (sensor := ROOT / "sys/class/thermal/thermal_zone0/temp").exists():
-        celsius = int(sensor.read_text()) / 1000
-        yield judged("Temperature", f"{celsius:.0f} °C", cool, bad=celsius > _WARMEST_C)
-    else:
+    if (celsius := board.temperature_c()) is None:
         yield Row("Temperature", "there is no sensor", skipped=True)
-    if not (vcgencmd := shutil.which("vcgencmd")):
+    else:
+        yield judged("Temperature", f"{celsius:.0f} °C", board.COOL, bad=celsius > board.WARMEST_C)
+    if not board.has_firmware():
         yield Row("Power", "there is no vcgencmd", skipped=True)
-        return
-    name, _, flags = _run(vcgencmd, "get_throttled").stdout.partition("=")
-    if name != "throttled":
+    elif (power := board.power()) is None:
         yield Row("Power", "vcgencmd does not answer", "Run this with `sudo -u canvision`.")
-        return
-    low, slowed = (bool(int(flags, 16) & bits) for bits in (_LOW_VOLTAGE, _SLOWED))
-    fix = "Use a supply of 5.1 V and 5 A (3 A for a Pi 4), with a short, thick lead."
-    yield judged("Power", "the voltage has dropped" if low else "steady", fix, bad=low)
-    if slowed and not low:
-        yield Row("Throttling", "the processor has been slowed", cool)
+    else:
+        value = "the voltage has dropped" if power.dropped else "steady"
+        yield judged("Power", value, board.SUPPLY, bad=power.dropped)
+        if power.slowed and not power.dropped:
+            yield Row("Throttling", "the processor has been slowed", board.COOL)
 
 
 def _nearest(folder: Path) -> Path:

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from canvision_edge.commissioning.rows import Row, judged
 from canvision_edge.station.config import RigConfig
-from canvision_edge.station.view import View
+from canvision_edge.station.setup import View
 from canvision_edge.vision.arrays import Image
 
 _WARM_UP, _TIMED = 3, 20

@@ -27,6 +27,7 @@ class Reason(StrEnum):
     LATE = "late"
     OVERRUN = "overrun"
     INTERNAL_ERROR = "internal_error"
+    NOT_READY = "not_ready"
 
 
 @dataclass(frozen=True, slots=True)

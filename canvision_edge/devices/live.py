@@ -46,6 +46,11 @@ class LiveCamera:
         if calibration:
             self._develop = Development(config.box, calibration.flat, calibration.region)
 
+    def peek(self) -> Image | None:
+        """What it sees now, can or no can. Any thread may call it."""
+        frame = self.stream.newest()
+        return self._develop(frame.image) if frame else None
+
     def capture(self, arrival: Arrival, deadline_ns: int) -> Image:
         """The picture of this can.
 

@@ -12,12 +12,13 @@ EYE = "photo_eye"
 class PhotoEyeTrigger:
     """A can arrives ``delay_ms`` after the input named ``EYE`` becomes active.
 
-    Any number of cans may be between the eye and the cameras.
+    Any number of cans may be between the eye and the cameras. ``delay_ms`` may be changed while
+    it runs.
     """
 
     def __init__(self, inputs: Inputs, delay_ms: float = 0) -> None:
         self._inputs = inputs
-        self._delay_ns = round(delay_ms * 1e6)
+        self.delay_ms = delay_ms
         self._due_ns: deque[int] = deque()
         self._reported = 0
 
@@ -32,7 +33,8 @@ class PhotoEyeTrigger:
         while True:
             wake_ns = min(end_ns, self._due_ns[0]) if self._due_ns else end_ns
             edges = self._inputs.read(max(wake_ns - time.monotonic_ns(), 0) / 1e9)
-            self._due_ns += (edge.at_ns + self._delay_ns for edge in edges if edge.active)
+            delay_ns = round(self.delay_ms * 1e6)
+            self._due_ns += (edge.at_ns + delay_ns for edge in edges if edge.active)
             now_ns = time.monotonic_ns()
             if self._due_ns and self._due_ns[0] <= now_ns:
                 self._reported += 1

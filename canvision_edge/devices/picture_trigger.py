@@ -74,10 +74,14 @@ class PictureTrigger:
 
     def __init__(self, stream: Stream, config: LiveConfig, belt: Image | None = None) -> None:
         self._stream, self._config = stream, config
-        self._belt = None if belt is None else thumbnail(belt, _WATCHED_PX)
+        self.expect(belt)
         self._passage = Passage()
         self._seen_ns = 0
         self._reported = 0
+
+    def expect(self, belt: Image | None) -> None:
+        """Take this for the view with no can from now on."""
+        self._belt = None if belt is None else thumbnail(belt, _WATCHED_PX)
 
     def wait(self, timeout_s: float) -> Arrival | None:
         """The next can, or None if none comes in time."""
@@ -93,6 +97,6 @@ class PictureTrigger:
 
     def _covered(self, frame: Frame) -> Flags:
         picture = crop(frame.image, self._config.box)
-        if self._belt is None:
-            self._belt = thumbnail(picture, _WATCHED_PX)
-        return np.asarray(changed(picture, self._belt).mean(self._config.axis) > _FILLED)
+        if (belt := self._belt) is None:
+            self._belt = belt = thumbnail(picture, _WATCHED_PX)
+        return np.asarray(changed(picture, belt).mean(self._config.axis) > _FILLED)

@@ -38,7 +38,7 @@ class Camera(Protocol):
     def capture(self, arrival: Arrival, deadline_ns: int) -> Image:
         """The BGR picture of this can. There is no use in waiting for it beyond the deadline.
 
-        The caller never alters the picture, and is done with it before the next call.
+        The caller never alters the picture, but may keep it, so its memory must not be reused.
 
         An ``ImageError`` rejects the can as ``bad_image``, and any other exception as
         ``camera_fault``. Either way the camera is asked again for the next can.

@@ -54,6 +54,7 @@ class Stream(threading.Thread):
         self._closed = threading.Event()
         self._frames: deque[Frame] = deque()
         self._missed_pulses = 0
+        self._is_retuned = False
         self._active_s = time.monotonic()
         self.fault: str | None = f"The {name} is starting."
         self.failed = False
@@ -61,6 +62,7 @@ class Stream(threading.Thread):
     def run(self) -> None:
         """Read frames until closed. However that ends, the camera is closed."""
         while not self._closed.is_set():
+            self._is_retuned = False
             try:
                 with closing(self._open_sensor()) as sensor:
                     try:
@@ -76,6 +78,22 @@ class Stream(threading.Thread):
         """Close the camera, waiting a few seconds at most."""
         self._closed.set()
         self.join(_CLOSE_S)
+
+    def retune(
+        self, open_sensor: Callable[[], Sensor], controls: Controls | None, mode: str | None
+    ) -> None:
+        """Reopen the camera if these settings are new. Until then it has no pictures."""
+        with self._changed:
+            if (controls, mode) != (self._controls, self._mode):
+                self._open_sensor, self._controls, self._mode = open_sensor, controls, mode
+                self._is_retuned = True
+                self._frames.clear()
+                self._set_fault(f"The {self.name} is starting.")
+
+    def newest(self) -> Frame | None:
+        """The last frame, whatever it shows."""
+        with self._changed:
+            return self._frames[-1] if self._frames else None
 
     def is_hung(self) -> bool:
         """Whether a call to the camera has not returned, so that only a new process can help."""
@@ -124,7 +142,7 @@ class Stream(threading.Thread):
         silent = unconfirmed = self._missed_pulses = 0
         if self._pulsed:
             self._set_fault(None)
-        while not self._closed.is_set():
+        while not (self._closed.is_set() or self._is_retuned):
             self._active_s = time.monotonic()
             frame = sensor.read(READ_S)
             silent = 0 if frame else silent + 1
@@ -156,6 +174,8 @@ class Stream(threading.Thread):
 
     def _keep(self, frame: Frame) -> None:
         with self._changed:
+            if self._is_retuned:
+                return
             frames = self._frames
             frames.append(frame)
             while len(frames) > 2 and (

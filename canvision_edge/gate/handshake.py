@@ -61,7 +61,8 @@ class Handshake:
 
     def write(self, control: Sequence[int]) -> int | None:
         """Take the PLC's registers. If that returns a can's id, trigger it and call `fired`."""
-        before, self.control = self._bits, list(control)
+        before = self._bits
+        self.control[: len(control)] = control
         bits = self._bits
         rose = bits & ~before
         if Control.ENABLE not in bits:
@@ -74,12 +75,22 @@ class Handshake:
         self._show_next()
         if Control.TRIGGER not in bits:
             self._is_armed, self._trigger_id, self._reply = True, 0, Flag(0)
-        return self._trigger(join(*control[1:])) if Control.TRIGGER in rose else None
+        return self._trigger(join(*control[1:3])) if Control.TRIGGER in rose else None
 
     def fired(self, can_id: int, *, taken: bool) -> None:
         """Say what became of a trigger, unless the PLC has given up on it."""
         if can_id == self._trigger_id and not self._reply:
             self._reply = Flag.TRIGGER_ACK if taken else Flag.TRIGGER_MISSED
+
+    @property
+    def recipe_to_ask(self) -> str | None:
+        """The number of the recipe that the PLC wants, if the station is not using it."""
+        return str(wanted) if (wanted := self.control[3]) not in {0, self._recipe} else None
+
+    @property
+    def lot_to_ask(self) -> str | None:
+        """The lot that the PLC names, if the station's last heartbeat has another."""
+        return str(wanted) if (wanted := join(*self.control[4:6])) not in {0, self._lot} else None
 
     def read(self, now_ns: int) -> Report:
         """The registers as they are now."""
@@ -93,7 +104,18 @@ class Handshake:
         results = len(self._waiting) + (self._shown is not None)
         result = self._result(self._shown, now_ns) if self._shown else ()
         head = (int(flags), self._heartbeat, self._alarms(), results, *split(self._trigger_id))
-        return Report(*head, *result)
+        high, low = split(self._lot)
+        return Report(*head, *result)._replace(recipe=self._recipe, lot_high=high, lot_low=low)
+
+    @property
+    def _recipe(self) -> int:
+        beat = self._station.heartbeat if self._station.online else None
+        return beat.recipe_number or 0 if beat and not beat.switching else 0
+
+    @property
+    def _lot(self) -> int:
+        beat = self._station.heartbeat if self._station.online else None
+        return _number(beat.lot) if beat else 0
 
     @property
     def _bits(self) -> Control:
@@ -101,7 +123,8 @@ class Handshake:
 
     @property
     def _is_ready(self) -> bool:
-        return Control.ENABLE in self._bits and self._is_armed and self._station.ready
+        is_asked = Control.ENABLE in self._bits and self._is_armed
+        return is_asked and self._station.ready and self.recipe_to_ask is None
 
     def _trigger(self, can_id: int) -> int | None:
         self._trigger_id = can_id
@@ -122,9 +145,9 @@ class Handshake:
         reason = outcome.reason
         if reason is None and age_ms > self._config.max_age_ms:
             reason, self._lost = Lapse.STALE, True
-        name, defect = outcome.can_id or "", outcome.defect
+        defect = outcome.defect
         return (
-            *split(int(name) if re.fullmatch("[0-9]{1,10}", name) and int(name) < 2**32 else 0),
+            *split(_number(outcome.can_id or "")),
             int(reason is None),
             REASONS[reason],
             self._kinds.get(defect.kind, UNLISTED_KIND) if defect else 0,
@@ -139,4 +162,11 @@ class Handshake:
             | Alarm.STATION_FAULT * (station.state is State.FAULT)
             | Alarm.LIMIT_UNPROVEN * bool(station.heartbeat and station.heartbeat.unproven_limits)
             | Alarm.VERDICT_LOST * self._lost
+            | Alarm.STATION_HELD * (station.state is State.NOT_READY)
+            | Alarm.STATION_ALARM * bool(station.heartbeat and station.heartbeat.alarms)
         )
+
+
+def _number(name: str) -> int:
+    """A name as the 32-bit number that it spells, or else 0."""
+    return int(name) if re.fullmatch("[0-9]{1,10}", name) and int(name) < 2**32 else 0

@@ -14,6 +14,7 @@ from canvision_edge.service.log import Log
 from canvision_edge.wire.trigger import TriggerClient
 
 _RECEIVE_S = 0.05
+_ASK_AGAIN_S = 1.0
 
 
 class ModbusBridge:
@@ -25,6 +26,7 @@ class ModbusBridge:
         self._handshake = Handshake(config)
         self._triggers = TriggerClient(config.keys)
         self._service = Service(log)
+        self._asked: dict[str, tuple[str, float]] = {}  # of a recipe or lot: which, and when
         self.stop = self._service.stop
 
     def run(self) -> None:
@@ -47,12 +49,28 @@ class ModbusBridge:
                 self._handshake.observe(station, time.monotonic_ns())
                 self._triggers.follow(station)
                 self._service.alive(station)
+                if station.online:
+                    await self._pass_on_orders()
+
+    async def _pass_on_orders(self) -> None:
+        """Ask for the PLC's recipe and lot until the station has them, also after its restart."""
+        for name, wanted, ask in (
+            ("lot", self._handshake.lot_to_ask, self._triggers.set_lot),
+            ("recipe", self._handshake.recipe_to_ask, self._triggers.switch),
+        ):
+            asked, asked_s = self._asked.get(name, ("", 0))
+            if wanted is None:
+                self._asked.pop(name, None)
+            elif wanted != asked or time.monotonic() - asked_s > _ASK_AGAIN_S:
+                self._asked[name] = wanted, time.monotonic()
+                await ask(wanted, "PLC", self._config.trigger_ms)
 
     async def _access(self, registers: list[int], address: int, values: list[int] | None) -> None:
         if values:
             control = list(self._handshake.control)
             control[address : address + len(values)] = values
             if (can_id := self._handshake.write(control)) is not None:
+                await self._pass_on_orders()  # a lot that comes with a trigger is that can's
                 # The write's response waits for this, so the next read has the acknowledgement.
                 taken = await self._triggers.fire(str(can_id), self._config.trigger_ms)
                 self._handshake.fired(can_id, taken=taken)

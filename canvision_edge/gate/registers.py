@@ -7,7 +7,7 @@ from canvision_edge.core import Reason
 from canvision_edge.wire import Lapse
 
 CONTROL_ADDRESS = 0
-CONTROL_COUNT = 3  # the control bits, then the can's id
+CONTROL_COUNT = 6  # the control bits, the can's id, the recipe's number and the lot's
 REPORT_ADDRESS = 10
 
 
@@ -38,6 +38,8 @@ class Alarm(IntFlag):
     STATION_FAULT = 2
     LIMIT_UNPROVEN = 4
     VERDICT_LOST = 8
+    STATION_HELD = 16
+    STATION_ALARM = 32
 
 
 REASONS: dict[Reason | Lapse | None, int] = {
@@ -49,6 +51,7 @@ REASONS: dict[Reason | Lapse | None, int] = {
     Reason.LATE: 5,
     Reason.OVERRUN: 6,
     Reason.INTERNAL_ERROR: 7,
+    Reason.NOT_READY: 8,
     Lapse.MISSING: 100,
     Lapse.STALE: 101,
 }
@@ -72,6 +75,9 @@ class Report(NamedTuple):
     seq_high: int = 0
     seq_low: int = 0
     age_ms: int = 0
+    recipe: int = 0
+    lot_high: int = 0
+    lot_low: int = 0
 
 
 def split(number: int) -> tuple[int, int]:

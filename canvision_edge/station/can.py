@@ -5,16 +5,22 @@ from dataclasses import dataclass, field
 
 from canvision_edge.core import Finding, Reason
 from canvision_edge.devices import Arrival
+from canvision_edge.station.setup import Stamp
+from canvision_edge.vision.arrays import Image
+from canvision_edge.vision.inspector import Examination
 from canvision_edge.wire import ViewVerdict
 
 
 @dataclass(slots=True)
 class CanInFlight:
-    """Each view's thread adds its own entry to ``views``; the loop only reads them."""
+    """Each view's thread adds its own entry to each dictionary; other threads only read them."""
 
     arrival: Arrival
     deadline_ns: int
+    stamp: Stamp
     views: dict[str, ViewVerdict] = field(default_factory=dict)
+    frames: dict[str, Image] = field(default_factory=dict)
+    examinations: dict[str, Examination] = field(default_factory=dict)
 
 
 def unjudged(view: str, reason: Reason, detail: str) -> ViewVerdict:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from itertools import combinations
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, NonNegativeInt, ValidationInfo, field_validator
@@ -20,10 +21,14 @@ from canvision_edge.devices.config import (
     VideoConfig,
 )
 from canvision_edge.devices.timer import CansPerMinute
+from canvision_edge.history import HistoryConfig
+from canvision_edge.service.board import WARMEST_C
 from canvision_edge.service.log import Level
 from canvision_edge.service.settings import ExistingPath, LocalPath, Settings
 from canvision_edge.wire import DEFAULT_ENDPOINT, Endpoint
 from canvision_edge.wire.endpoints import is_local
+
+DEFAULT_WEB = "127.0.0.1:8080"
 
 _VIEWS = "a table for each view, like [views.side]"
 
@@ -92,6 +97,33 @@ class ViewConfig(PlannedView):
     model: ExistingPath = Field(description="the path of a model made by `canvision-edge train`")
 
 
+def _check_address(address: str) -> str:
+    match = re.fullmatch(r"([\w.-]+|\[[0-9a-fA-F:]+\]):(?P<port>[0-9]{1,5})", address)
+    if match is None or int(match["port"]) > 65535:
+        raise ValueError(f"should be HOST:PORT, like {DEFAULT_WEB}")
+    return address
+
+
+WebAddress = Annotated[str, AfterValidator(_check_address)]
+
+
+class AlarmConfig(Settings):
+    """When to call for a person."""
+
+    consecutive_rejects: int = Field(default=10, ge=2, le=100_000)
+    temperature_c: float = Field(default=WARMEST_C, ge=30, le=110)
+
+
+class DeskConfig(Settings):
+    """What the page, the history and the recipes need to know."""
+
+    data: LocalPath | None = None
+    web: WebAddress | None = None
+    web_names: tuple[str, ...] = ()
+    history: HistoryConfig = HistoryConfig()
+    alarms: AlarmConfig = AlarmConfig()
+
+
 class LoopConfig(Settings):
     """What the loop itself needs to know."""
 
@@ -100,7 +132,7 @@ class LoopConfig(Settings):
     queue_cans: int = Field(default=64, ge=1, le=1000)
 
 
-class RigConfig(LoopConfig):
+class RigConfig(DeskConfig, LoopConfig):
     """The whole file, while its models may be still to come."""
 
     keys: ExistingPath | None = None
@@ -115,6 +147,16 @@ class RigConfig(LoopConfig):
     )
     views: Mapping[ViewName, PlannedView] = Field(description=_VIEWS)
     simulation: SimulationConfig = SimulationConfig()
+
+    @property
+    def sources(self) -> dict[str, tuple[Path, ViewRules]]:
+        """Each view's model and rules."""
+        return {name: (view.model, view) for name, view in self.views.items()}
+
+    @property
+    def calibration_in_use(self) -> Path | None:
+        """The calibration file, if any camera reads one."""
+        return self.calibration if self.live and self.calibration.exists() else None
 
     @property
     def live(self) -> dict[str, LiveConfig]:

@@ -10,6 +10,7 @@ from canvision_edge.core import Reason
 from canvision_edge.devices import Arrival, Trigger
 from canvision_edge.devices.protocols import HUNG_S
 from canvision_edge.station.can import CanInFlight, unjudged
+from canvision_edge.station.setup import Stamp
 from canvision_edge.station.view import ViewWorker
 
 MOST_CANS_IN_FLIGHT = 2048
@@ -34,6 +35,7 @@ class Intake(threading.Thread):
         *,
         deadline_ms: float,
         count: int | None,
+        stamp: Callable[[], Stamp],
         wake: Callable[[], None],
     ) -> None:
         super().__init__(name="trigger", daemon=True)
@@ -41,6 +43,7 @@ class Intake(threading.Thread):
         self._workers = workers
         self._deadline_ns = round(deadline_ms * 1e6)
         self._count = count
+        self._stamp = stamp
         self._wake = wake
         self._closed = False
         self._polled_s = math.inf
@@ -74,7 +77,7 @@ class Intake(threading.Thread):
             self._wake()
 
     def _admit(self, arrival: Arrival) -> None:
-        can = CanInFlight(arrival, arrival.at_ns + self._deadline_ns)
+        can = CanInFlight(arrival, arrival.at_ns + self._deadline_ns, self._stamp())
         if time.monotonic_ns() >= can.deadline_ns:
             self._refuse(can, Reason.LATE, "the deadline passed before the trigger was read")
         elif all(worker.has_room(can) for worker in self._workers):

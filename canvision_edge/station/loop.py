@@ -6,7 +6,7 @@ still publishes a reject on time, and says why in the heartbeat.
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from canvision_edge.core import CanvisionError, Reason
@@ -16,11 +16,13 @@ from canvision_edge.service.log import Log
 from canvision_edge.station.can import CanInFlight
 from canvision_edge.station.config import LoopConfig
 from canvision_edge.station.intake import Intake
+from canvision_edge.station.orders import Orders
 from canvision_edge.station.plc import PlcTrigger
 from canvision_edge.station.reporter import Reporter
+from canvision_edge.station.setup import Setup, View
 from canvision_edge.station.supervision import Supervision
-from canvision_edge.station.view import View, ViewWorker
-from canvision_edge.wire import Fault, Publisher, State
+from canvision_edge.station.view import ViewWorker
+from canvision_edge.wire import CanVerdict, Fault, Publisher, State
 
 _SUBSCRIBER_POLL_S = 0.02
 _DEVICE_GRACE_S = 1.0  # how long a stop waits for a device that may have hung
@@ -38,8 +40,13 @@ class Station:
         count: Stop after this many cans.
 
     Attributes:
+        name: The station's.
         log: As given.
         supervision: Its voice towards systemd.
+        orders: What the next can is judged by. Any thread may change them.
+        reporter: Its voice on the wire.
+        on_verdict: Is told of each can once its verdict has gone out. It must never block.
+        facts: Go into the log's first line.
     """
 
     def __init__(
@@ -56,13 +63,22 @@ class Station:
             raise ValueError("A station needs one or more views, with different names.")
         self._publisher = publisher
         self._eye = trigger if isinstance(trigger, PhotoEyeTrigger) else None
+        self.name = config.station
         self.log = log
         self.supervision = Supervision()
         fire = trigger.fire if isinstance(trigger, PlcTrigger) else None
-        self._reporter = Reporter(publisher, views, config, log, fire)
+        self.orders = Orders(Setup.of(views), self._wake)
+        self.on_verdict: Callable[[CanInFlight, CanVerdict], None] = lambda *_: None
+        self.facts: dict[str, object] = {}
+        self.reporter = Reporter(publisher, self.orders, config, log, fire)
         self._workers = [ViewWorker(view, config, log, self._on_result) for view in views]
         self._intake = Intake(
-            trigger, self._workers, deadline_ms=config.deadline_ms, count=count, wake=self._wake
+            trigger,
+            self._workers,
+            deadline_ms=config.deadline_ms,
+            count=count,
+            stamp=self.orders.stamp,
+            wake=self._wake,
         )
         # Released to wake the loop. Unlike an Event, a bare lock is safe in a signal handler.
         self._asleep = threading.Lock()
@@ -77,12 +93,12 @@ class Station:
         Raises:
             CanvisionError: The trigger failed. The cans before that have their verdicts.
         """
-        self._reporter.introduce()
-        self._reporter.responder.start()
+        self.reporter.introduce(**self.facts)
+        self.reporter.responder.start()
         while wait_for_subscriber and self._stop_asked_s is None:
             if self._publisher.read_subscriptions():
                 break
-            self._reporter.status(State.WAITING, ())
+            self.reporter.status(State.WAITING, ())
             time.sleep(_SUBSCRIBER_POLL_S)
         for thread in (*self._workers, self._intake):
             thread.start()
@@ -106,33 +122,32 @@ class Station:
         self._wake()
 
     def replace_views(self, views: Sequence[View]) -> None:
-        """Judge with these from now on. Safe in any thread. Names and cameras must not change."""
-        by_name = {view.name: view for view in views}
-        for worker in self._workers:
-            worker.view = by_name[worker.view.name]
-        self._reporter.describe(views)
+        """Judge later cans with these. Safe in any thread. Names and devices must not change."""
+        self.orders.use(Setup.of(views))
 
     def _step(self) -> None:
         """Publish the oldest can if it is ready. Otherwise sleep until something may be due."""
         faults = self._faults()
         if self._stop_asked_s is not None:
             self._report(State.STOPPING, faults)
+        elif self.orders.holds:
+            self._report(State.NOT_READY, faults)
         else:
             self._report(State.FAULT if faults else State.RUNNING, faults)
         hung = self._intake.is_hung() or any(worker.is_hung() for worker in self._workers)
-        self.supervision.step(faults, hung=hung)
-        now_ns, due_ns = time.monotonic_ns(), self._reporter.next_heartbeat_ns
+        self.supervision.step(faults, self.orders.holds.values(), hung=hung)
+        now_ns, due_ns = time.monotonic_ns(), self.reporter.next_heartbeat_ns
         if self._intake.cans:
             can = self._intake.cans[0]
             if self._is_answered(can) or now_ns >= can.deadline_ns:
                 views = [can.views.get(w.view.name) or w.missed() for w in self._workers]
-                self._reporter.verdict(self._intake.cans.popleft(), views)
+                self.on_verdict(can, self.reporter.verdict(self._intake.cans.popleft(), views))
                 return
             due_ns = min(due_ns, can.deadline_ns)
         self._asleep.acquire(timeout=max(due_ns - now_ns, 0) / 1e9)
 
     def _report(self, state: State, faults: Sequence[Fault]) -> None:
-        self._reporter.status(state, faults, self._eye.lost_edges if self._eye else 0)
+        self.reporter.status(state, faults, self._eye.lost_edges if self._eye else 0)
 
     def _is_done(self) -> bool:
         asked_s = self._stop_asked_s
@@ -161,7 +176,7 @@ class Station:
         self._intake.close()
         for worker in self._workers:
             worker.close()
-        self._reporter.responder.close()
+        self.reporter.responder.close()
         give_up_s = time.monotonic() + _DEVICE_GRACE_S
         for thread in (*self._workers, self._intake):
             thread.join(max(give_up_s - time.monotonic(), 0))

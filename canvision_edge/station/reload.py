@@ -8,7 +8,7 @@ from canvision_edge.core.rules import ViewRules
 from canvision_edge.service.settings import load_settings
 from canvision_edge.station.config import StationConfig
 from canvision_edge.station.loop import Station
-from canvision_edge.station.view import View
+from canvision_edge.station.setup import View
 
 _RELOADED = {"views": {"__all__": {"model", *ViewRules.model_fields}}}
 
@@ -18,8 +18,12 @@ def reload(
     path: Path,
     running: StationConfig,
     load_views: Callable[[StationConfig], Sequence[View]],
+    adopt: Callable[[StationConfig, Sequence[View]], None],
 ) -> None:
-    """Take all of the file's changes, or log why not and take none. Not for the loop's thread."""
+    """Take all of the file's changes, or log why not and take none. Not for the loop's thread.
+
+    They go to ``adopt``, since the file may not be the recipe in use.
+    """
     log = station.log
     with station.supervision.reloading():
         try:
@@ -30,7 +34,7 @@ def reload(
             cause = str(error) if isinstance(error, CanvisionError) else repr(error)
             log.error("reload refused; the old configuration still runs", cause=cause)  # noqa: TRY400
         else:
-            station.replace_views(views)
+            adopt(config, views)
             log.info("reloaded", models={view.name: view.model_id for view in views})
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from functools import cached_property, partial
+from pathlib import Path
 
 from canvision_edge.core import ConfigError
 from canvision_edge.devices import Trigger
@@ -64,7 +65,7 @@ def read_calibration(config: RigConfig, *, required: bool = False) -> dict[str, 
     Raises:
         ConfigError: It is missing, damaged, or made for other cameras.
     """
-    needed = any(isinstance(camera, LibcameraConfig) for camera in config.live.values())
+    needed = _needs_calibration(config)
     if not config.live or not (required or needed or config.calibration.exists()):
         return {}
     views = load(config.calibration, Calibration).views
@@ -75,6 +76,10 @@ def read_calibration(config: RigConfig, *, required: bool = False) -> dict[str, 
                 f"views.{name}.camera now has. Run `canvision-edge calibrate`."
             )
     return {name: views[name] for name in config.live}
+
+
+def _needs_calibration(config: RigConfig) -> bool:
+    return any(isinstance(camera, LibcameraConfig) for camera in config.live.values())
 
 
 def _suits(view: ViewCalibration, camera: LiveConfig) -> bool:
@@ -93,6 +98,7 @@ class Rig:
 
     Attributes:
         cameras: By view.
+        calibration: By view.
         delay_ms: From the photo-eye to the first view.
         after_ms: From there to each view.
     """
@@ -100,8 +106,31 @@ class Rig:
     def __init__(
         self, hardware: Hardware, calibration: dict[str, ViewCalibration], *, keep_s: float = 0
     ) -> None:
-        self._hardware, self._calibration = hardware, calibration
-        config = hardware.config
+        self._hardware, self._keep_s = hardware, keep_s
+        self._streams: dict[str, Stream] = {}
+        self._trigger: Trigger | None = None
+        self._arrange(calibration)
+
+    def recalibrate(self, path: Path | None) -> None:
+        """Change to another calibration file, or to none, while open. It makes new ``cameras``.
+
+        Raises:
+            ConfigError: The file does not suit these cameras.
+        """
+        config = self._hardware.config
+        if path is None and _needs_calibration(config):
+            raise ConfigError("It has no calibration, which these cameras need. Add it again.")
+        config = config.model_copy(update={"calibration": path})
+        self._arrange(read_calibration(config) if path else {})
+        if isinstance(self._trigger, PhotoEyeTrigger):
+            self._trigger.delay_ms = self.delay_ms
+        elif isinstance(self._trigger, PictureTrigger) and config.trigger.type == "picture":
+            view = self.calibration.get(config.trigger.view)
+            self._trigger.expect(view.belt if view else None)
+
+    def _arrange(self, calibration: dict[str, ViewCalibration]) -> None:
+        self.calibration = calibration
+        config = self._hardware.config
         delays = {
             name: view.delay_ms
             for name, view in calibration.items()
@@ -111,8 +140,7 @@ class Rig:
         set_ms = config.eye.delay_ms if config.eye else None
         self.delay_ms = first_ms if set_ms is None else set_ms
         self.after_ms: dict[str, float] = {}
-        self._streams: dict[str, Stream] = {}
-        self.cameras: dict[str, LiveCamera] = {}
+        cameras = {}
         for name, camera in config.live.items():
             view = calibration.get(name)
             after_ms = camera.after_ms or delays.get(name, first_ms) - first_ms
@@ -122,25 +150,29 @@ class Rig:
                     f"The view {name} is taken {after_ms:.0f} ms after the trigger, which is past "
                     "the deadline. Raise deadline_ms, or take it sooner."
                 )
-            if camera.device not in self._streams:
-                controls = view.controls if view else None
+            controls, mode = (view.controls, view.mode) if view else (None, None)
+            open_sensor = partial(self._hardware.open_sensor, camera, controls)
+            if camera.device in self._streams:
+                self._streams[camera.device].retune(open_sensor, controls, mode)
+            else:
                 self._streams[camera.device] = Stream(
                     camera.device,
-                    partial(hardware.open_sensor, camera, controls),
-                    keep_s=max(keep_s, config.deadline_ms / 1000 + _SPARE_S),
+                    open_sensor,
+                    keep_s=max(self._keep_s, config.deadline_ms / 1000 + _SPARE_S),
                     controls=controls,
-                    mode=view.mode if view else None,
+                    mode=mode,
                     pulsed=bool(camera.pulse_us),
                 )
-            self.cameras[name] = LiveCamera(self._streams[camera.device], camera, view, after_ms)
+            cameras[name] = LiveCamera(self._streams[camera.device], camera, view, after_ms)
+        self.cameras: dict[str, LiveCamera] = cameras
 
     @contextmanager
     def open(self) -> Iterator[Trigger]:
         """Start the cameras without waiting for them, and give the trigger. A rig opens once."""
-        if any(isinstance(view, LibcameraConfig) for view in self._hardware.config.live.values()):
+        if _needs_calibration(self._hardware.config):
             _ = self._hardware.library  # a missing package is an error now, not a fault to retry
         with ExitStack() as stack:
-            trigger = self._open_trigger(stack)
+            self._trigger = trigger = self._open_trigger(stack)
             for stream in self._streams.values():
                 stream.start()
                 stack.callback(stream.close)
@@ -163,7 +195,7 @@ class Rig:
         if trigger.type == "plc":
             return PlcTrigger()
         if trigger.type == "picture":
-            view = self._calibration.get(trigger.view)
+            view = self.calibration.get(trigger.view)
             stream = self.cameras[trigger.view].stream
             return PictureTrigger(stream, config.live[trigger.view], view.belt if view else None)
         return PhotoEyeTrigger(stack.enter_context(self._hardware.open_eye(trigger)), self.delay_ms)

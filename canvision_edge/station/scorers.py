@@ -5,29 +5,36 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from canvision_edge.core import Finding, ModelError
+from canvision_edge.core import ModelError
 from canvision_edge.core.rules import ViewRules
 from canvision_edge.devices import Camera
 from canvision_edge.devices.calibration import RECORD, Conditions, ViewCalibration
 from canvision_edge.devices.live import LiveCamera
-from canvision_edge.station.view import Scorer, View
+from canvision_edge.station.setup import View
 from canvision_edge.vision.arrays import Image
-from canvision_edge.vision.inspector import Inspector
+from canvision_edge.vision.inspector import Examination, Inspector
 from canvision_edge.vision.model import Model, load_model
 
 
 @dataclass(frozen=True, slots=True)
-class _InMillimetres:
-    scorer: Scorer
-    mm_per_px: float
+class ModelScorer:
+    """Judges with a model, and keeps what it saw for the history and the drift warnings."""
 
-    def inspect(self, image: Image) -> Finding:
-        finding = self.scorer.inspect(image)
+    inspector: Inspector
+    rules: ViewRules
+    mm_per_px: float = 0
+
+    def inspect(self, image: Image) -> Examination:
+        """The outcome. With a calibration, its defects have a size."""
+        examination = self.inspector.examine(image)
+        finding = examination.finding
+        if not (self.mm_per_px and finding.defects):
+            return examination
         defects = (
             replace(defect, size_mm=(self._mm(defect.box[2]), self._mm(defect.box[3])))
             for defect in finding.defects
         )
-        return replace(finding, defects=tuple(defects))
+        return replace(examination, finding=replace(finding, defects=tuple(defects)))
 
     def _mm(self, length_px: int) -> float:
         return round(length_px * self.mm_per_px, 1)
@@ -36,7 +43,7 @@ class _InMillimetres:
 def load_view(
     name: str,
     camera: Camera,
-    model: Path,
+    model: Path | Model,
     rules: ViewRules | None = None,
     calibration: ViewCalibration | None = None,
 ) -> View:
@@ -45,12 +52,14 @@ def load_view(
     Raises:
         ModelError: The model cannot be loaded, or was trained on other pictures than these.
     """
-    inspector = Inspector(load_model(model), rules or ViewRules())
-    scorer = _InMillimetres(inspector, calibration.mm_per_px) if calibration else inspector
+    rules = rules or ViewRules()
+    inspector = Inspector(model if isinstance(model, Model) else load_model(model), rules)
+    scorer = ModelScorer(inspector, rules, calibration.mm_per_px if calibration else 0)
     stream = camera.stream if isinstance(camera, LiveCamera) else None
     if stream and (changes := _changes(inspector.model, name, calibration)):
         raise ModelError(
-            f"The model {model} was trained under another calibration: {'; '.join(changes)}. "
+            f"The model {model.id if isinstance(model, Model) else model} was trained under "
+            f"another calibration: {'; '.join(changes)}. "
             "Restore that calibration, or capture and train again."
         )
     return View(name, camera, scorer, inspector.model.id, inspector.limit_proven, stream)

@@ -1,6 +1,6 @@
 """What a station tells systemd."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from canvision_edge.service.notify import Notifier
@@ -15,9 +15,10 @@ class Supervision:
         self._is_ready = False
         self._status = ""
 
-    def step(self, faults: Sequence[Fault], *, hung: bool) -> None:
+    def step(self, faults: Sequence[Fault], holds: Iterable[str], *, hung: bool) -> None:
         """The loop has turned once. A fault that it can mend by itself still feeds the watchdog."""
-        status = " ".join(dict.fromkeys(fault.detail for fault in faults)) or "Inspecting"
+        troubles = (*holds, *(fault.detail for fault in faults))
+        status = " ".join(dict.fromkeys(troubles)) or "Inspecting"
         if status != self._status:
             self._status = status
             self._notifier.status(status)

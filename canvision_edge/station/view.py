@@ -7,38 +7,18 @@ import traceback
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
 
-from canvision_edge.core import CanvisionError, Finding, ImageError, Reason
-from canvision_edge.devices import Camera
-from canvision_edge.devices.protocols import HUNG_S, Health
+from canvision_edge.core import CanvisionError, ImageError, Reason
+from canvision_edge.devices.protocols import HUNG_S
 from canvision_edge.service.log import Log
 from canvision_edge.station.can import CanInFlight, unjudged
 from canvision_edge.station.config import LoopConfig
-from canvision_edge.vision.arrays import Image
+from canvision_edge.station.setup import View
+from canvision_edge.vision.inspector import Examination
 from canvision_edge.wire import Fault, ViewVerdict
 
 _TIMED_CANS = 9
 _USABLE_SHARE = 0.8  # of a can's time, when deciding whether it can wait; the rest is for jitter
-
-
-class Scorer(Protocol):
-    """Judges one view. One thread calls it."""
-
-    def inspect(self, image: Image, /) -> Finding:
-        """The outcome for this image. An exception rejects the can as ``internal_error``."""
-
-
-@dataclass(frozen=True, slots=True)
-class View:
-    """A camera and what judges its pictures. The heartbeat reports the last three fields."""
-
-    name: str
-    camera: Camera
-    scorer: Scorer
-    model_id: str
-    limit_proven: bool
-    health: Health | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +28,11 @@ class _Step:
 
 
 class ViewWorker(threading.Thread):
-    """Works through a bounded queue of cans. Nothing that other threads call waits for a device."""
+    """Works through a bounded queue of cans. Nothing that other threads call waits for a device.
+
+    Attributes:
+        view: Gives its name and its camera's health. Each can brings the view that judges it.
+    """
 
     def __init__(
         self, view: View, config: LoopConfig, log: Log, on_result: Callable[[CanInFlight], None]
@@ -135,12 +119,16 @@ class ViewWorker(threading.Thread):
     def _judge(self, can: CanInFlight) -> ViewVerdict:
         start_ns = time.monotonic_ns()
         self._step = _Step(is_capture=True, since_ns=start_ns)
-        frame = self.view.camera.capture(can.arrival, can.deadline_ns)
+        view = can.stamp.setup.views[self.view.name]
+        can.frames[view.name] = frame = view.camera.capture(can.arrival, can.deadline_ns)
         captured_ns = time.monotonic_ns()
         self._step = _Step(is_capture=False, since_ns=captured_ns)
         if self.view.health:  # waiting for a stream's frame holds up no later can
             start_ns = captured_ns
-        result = ViewVerdict.of(self.view.name, self.view.scorer.inspect(frame))
+        found = view.scorer.inspect(frame)
+        if isinstance(found, Examination):
+            can.examinations[view.name], found = found, found.finding
+        result = ViewVerdict.of(view.name, found)
         with self._changed:
             self._recent_ns.append(time.monotonic_ns() - start_ns)
         self._failure = None

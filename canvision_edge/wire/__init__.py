@@ -3,6 +3,7 @@
 from canvision_edge.wire.endpoints import ANY_LOOPBACK_PORT, DEFAULT_ENDPOINT, Endpoint
 from canvision_edge.wire.listener import Listener
 from canvision_edge.wire.messages import (
+    Alarm,
     CanVerdict,
     Counts,
     Fault,
@@ -18,6 +19,7 @@ from canvision_edge.wire.subscriber import Subscriber
 __all__ = [
     "ANY_LOOPBACK_PORT",
     "DEFAULT_ENDPOINT",
+    "Alarm",
     "CanVerdict",
     "Counts",
     "Endpoint",

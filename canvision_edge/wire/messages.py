@@ -9,11 +9,24 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from canvision_edge.core import Defect, Finding, Reason, Verdict
 
 _ClockMs = Annotated[float, Field(ge=-1e15, le=1e15)]
+
+
+def _check_printable(text: str) -> str:
+    if not text.isprintable():
+        raise ValueError("should be one line of printable text")
+    return text
+
+
+Name = Annotated[str, Field(max_length=64), AfterValidator(_check_printable)]
+"""What people call a lot or a recipe, or are called themselves."""
+
+Known = Literal["bad", "good"]
+"""What a can of a challenge check is known to be."""
 
 
 def clock_ms(at_ns: int | None = None) -> float:
@@ -93,6 +106,10 @@ class CanVerdict(_Outcome, Message):
     latency_ms: float
     triggered_ms: _ClockMs | None = None
     views: tuple[ViewVerdict, ...]
+    recipe: str | None = None
+    revision: int = 0
+    lot: str = ""
+    challenge: Known | None = None
 
 
 class State(StrEnum):
@@ -101,16 +118,18 @@ class State(StrEnum):
     WAITING = "waiting"
     RUNNING = "running"
     FAULT = "fault"
+    NOT_READY = "not_ready"
     STOPPING = "stopping"
     STOPPED = "stopped"
 
 
 class Counts(_Part):
-    """Verdicts since the run began."""
+    """Verdicts since the run began. Cans of a challenge check count only in ``challenge``."""
 
     passed: int
     rejected: int
     reasons: dict[Reason, int]
+    challenge: int = 0
 
 
 class Fault(_Part):
@@ -118,6 +137,14 @@ class Fault(_Part):
 
     view: str | None
     reason: Reason
+    detail: str
+
+
+class Alarm(_Part):
+    """Something that needs a person, while inspection goes on. ``detail`` includes the remedy."""
+
+    kind: str
+    view: str | None = None
     detail: str
 
 
@@ -135,6 +162,13 @@ class Heartbeat(Message):
     request_port: int | None = Field(default=None, ge=1, le=65535)
     takes_triggers: bool = False
     lost_edges: int = 0
+    recipe: str | None = None
+    recipe_number: int | None = None
+    revision: int = 0
+    switching: bool = False
+    lot: str = ""
+    holds: dict[str, str] = Field(default_factory=dict)
+    alarms: tuple[Alarm, ...] = ()
 
 
 class Refusal(StrEnum):
@@ -146,6 +180,7 @@ class Refusal(StrEnum):
     NO_TRIGGERS = "no_triggers"
     EXPIRED = "expired"
     BUSY = "busy"
+    NO_RECIPES = "no_recipes"
 
 
 class Answer(Message):
@@ -180,8 +215,29 @@ class TriggerRequest(_Request):
     not_after_ms: float
 
 
+class RecipeRequest(_Request):
+    """Asks for a recipe, by its name or its number in digits. ``by`` goes into the audit log."""
+
+    topic = b"recipe"
+
+    recipe: Name = Field(min_length=1)
+    by: Name = "PLC"
+
+
+class LotRequest(_Request):
+    """Names the lot of the cans that are triggered from now on."""
+
+    topic = b"lot"
+
+    lot: Name
+    by: Name = "PLC"
+
+
+Order = RecipeRequest | LotRequest
+Request = Resend | TriggerRequest | Order
+
 MESSAGES = (CanVerdict, Heartbeat, Answer)
-REQUESTS = (Resend, TriggerRequest)
+REQUESTS = (Resend, TriggerRequest, RecipeRequest, LotRequest)
 
 
 def parse(topic: bytes, body: bytes) -> CanVerdict | Heartbeat | Answer | None:
@@ -196,7 +252,7 @@ def parse(topic: bytes, body: bytes) -> CanVerdict | Heartbeat | Answer | None:
     return None
 
 
-def parse_request(frames: Sequence[bytes]) -> Resend | TriggerRequest:
+def parse_request(frames: Sequence[bytes]) -> Request:
     """The request in these frames.
 
     Raises:

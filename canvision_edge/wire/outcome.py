@@ -84,5 +84,5 @@ class Status:
 
     @property
     def ready(self) -> bool:
-        """Whether a can that came now would get a verdict. In a fault it does: a reject."""
+        """Whether a can that came now would be inspected. In a fault it is, and rejected."""
         return self.state in {State.RUNNING, State.FAULT}

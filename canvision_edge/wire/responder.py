@@ -1,4 +1,4 @@
-"""The station's request channel: it resends verdicts and takes triggers, on its own thread."""
+"""The station's request channel: it resends verdicts, and takes triggers and orders."""
 
 import threading
 import time
@@ -9,6 +9,7 @@ from canvision_edge.wire.curve import Socket
 from canvision_edge.wire.messages import (
     Answer,
     CanVerdict,
+    Order,
     Refusal,
     Resend,
     TriggerRequest,
@@ -31,6 +32,9 @@ class Responder(threading.Thread):
         station: The station's name.
         run_id: Requests that name another run are refused.
         trigger: Reports a can by its id, and says whether there was room for it.
+
+    Attributes:
+        obey: Takes a change of recipe or lot without waiting for it, or says why not.
     """
 
     def __init__(
@@ -41,6 +45,7 @@ class Responder(threading.Thread):
         self._station = station
         self._run_id = run_id
         self._trigger = trigger
+        self.obey: Callable[[Order], Refusal | None] = lambda _: Refusal.NO_RECIPES
         self._kept: dict[int, bytes] = {}
         self._seq = 0
         self._spent: Counter[bytes] = Counter()
@@ -92,6 +97,8 @@ class Responder(threading.Thread):
             return request.token, Refusal.OTHER_RUN
         if isinstance(request, TriggerRequest):
             return request.token, self._fire(request)
+        if not isinstance(request, Resend):
+            return request.token, self.obey(request)
         self._resend(client, request, seq)
         return request.token, None
 

@@ -41,7 +41,7 @@ def pi(tmp_path, monkeypatch):
         path.write_text(text)
         path.chmod(0o755)
 
-    monkeypatch.setattr(board, "ROOT", tmp_path)
+    monkeypatch.setattr("canvision_edge.service.board.ROOT", tmp_path)
     monkeypatch.setenv("PATH", str(tmp_path))
     return write
 

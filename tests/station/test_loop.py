@@ -19,7 +19,9 @@ from canvision_edge.station import Station, View
 from canvision_edge.station.can import CanInFlight
 from canvision_edge.station.config import LoopConfig
 from canvision_edge.station.intake import MOST_CANS_IN_FLIGHT
+from canvision_edge.station.orders import Orders
 from canvision_edge.station.reporter import Reporter
+from canvision_edge.station.setup import Setup
 from canvision_edge.wire import (
     ANY_LOOPBACK_PORT,
     CanVerdict,
@@ -242,8 +244,10 @@ def test_pass_that_is_ready_only_after_its_deadline_is_published_as_late():
     ):
         while not publisher.read_subscriptions():
             time.sleep(0.005)
-        overdue = CanInFlight(Arrival(0, 0), deadline_ns=time.monotonic_ns())
-        Reporter(publisher, [], LoopConfig(), log).verdict(overdue, [ViewVerdict.of("side", GOOD)])
+        orders = Orders(Setup.of([]), lambda: None)
+        overdue = CanInFlight(Arrival(0, 0), time.monotonic_ns(), orders.stamp())
+        reporter = Reporter(publisher, orders, LoopConfig(), log)
+        reporter.verdict(overdue, [ViewVerdict.of("side", GOOD)])
         can = listener.receive(PATIENCE_S)
     assert (can.verdict, can.reason, can.views[0].reason) == ("reject", "late", "late")
 

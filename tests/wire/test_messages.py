@@ -13,7 +13,7 @@ from canvision_edge.wire.messages import parse
 DEFECT = {"box": [120, 64, 48, 32], "kind": "dent", "score": 3.5, "size_mm": [6.0, 4.0]}
 OUTCOME = {"verdict": "reject", "reason": "defect", "score": 3.5}
 CAN = {"schema": 1, "station": "line-1", "run_id": "r", "seq": 17, "can_id": "c", "latency_ms": 9.5}
-CAN |= {"triggered_ms": 1000.5}
+CAN |= {"triggered_ms": 1000.5, "recipe": "tall", "revision": 2, "lot": "7", "challenge": None}
 DOCUMENTED = (
     CAN | OUTCOME | {"views": [OUTCOME | {"name": "side", "defects": [DEFECT], "detail": None}]}
 )
@@ -28,7 +28,7 @@ def test_verdict_has_the_documented_shape():
 
 
 def test_newer_fields_and_topics_are_ignored():
-    assert parse(b"verdict", json.dumps(DOCUMENTED | {"lot": "7"}).encode()).seq == 17
+    assert parse(b"verdict", json.dumps(DOCUMENTED | {"shift": "7"}).encode()).seq == 17
     assert parse(b"alarm", b"{}") is None
 
 
