@@ -25,14 +25,18 @@ _MARGINS = Measures(
     strangeness=0.3,
 )
 # These hold whatever the training photos show. A good can that stands 12% nearer or farther than
-# those did has a mismatch of up to 0.6.
-_BOUNDS = {"darkness": (-np.inf, -np.log(6)), "mismatch": (0.6, 0.7)}
+# those did has a mismatch of up to 0.6. A place with a smear below 0 is not even blank: on bare
+# steel, a highlight that has moved does as much.
+_BOUNDS = {"darkness": (-np.inf, -np.log(6)), "mismatch": (0.6, 0.7), "smear": (0, np.inf)}
 _INDEX = {name: index for index, name in enumerate(Measures._fields)}
+_DETAIL_PHOTOS = 100
 _BLANK = 0.25  # of the detail that the plainer good cans show at a place
 
 
-def least_detail(good: Sequence[Photo], framing: Framing) -> Floats:
+def least_detail(photos: Sequence[Photo], framing: Framing) -> Floats:
     """For each block, the detail below which it is blank."""
+    good = [photo for photo in photos if photo.good]
+    good = good[:: len(good) // _DETAIL_PHOTOS + 1]
     details = [block_detail(feature_planes(photo.picture(framing))) for photo in good]
     smallest = cv2.erode(np.quantile(details, 0.3, axis=0), np.ones((3, 3), np.uint8))
     return np.asarray(_BLANK * smallest, np.float32)

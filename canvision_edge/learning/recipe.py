@@ -37,7 +37,7 @@ class Recipe:
     reconstruction: float = 0.3
     sparsity: float = 0.02
     head_views: int = 120
-    mean_weight: float = 1.0
+    mean_weight: float = 3.0
     folds: int = 3
 
 

@@ -29,8 +29,6 @@ Progress = Callable[[str, int], Callable[[], None]]
 Fit = Callable[[Sequence[Photo], Callable[[], None]], Twin]
 """Fits to some photos, and calls its second argument after each of the recipe's steps."""
 
-_DETAIL_PHOTOS = 100
-
 
 def quietly(_stage: str, _steps: int) -> Callable[[], None]:
     """A ``Progress`` that shows nothing."""
@@ -57,13 +55,14 @@ def validated_model(
     """
     photos, rng = material.photos, np.random.default_rng(origin["seed"])
     good = [photo for photo in photos if photo.good]
-    blank = least_detail(good[:: len(good) // _DETAIL_PHOTOS + 1], material.framing)
+    blank = least_detail(photos, material.framing)
 
     def fit(stage: str, kept_out: Sequence[Sequence[Photo]]) -> list[tuple[Twin, list[Trial]]]:
         def work(unseen: Sequence[Photo], on_step: Callable[[], None]) -> tuple[Twin, list[Trial]]:
             left = set(unseen)
-            twin = fit_one([photo for photo in photos if photo not in left], on_step)
-            return twin, twin.try_photos(unseen, blank)
+            seen = [photo for photo in photos if photo not in left]
+            twin = fit_one(seen, on_step)
+            return twin, twin.try_photos(unseen, least_detail(seen, material.framing))
 
         return _side_by_side(work, kept_out, progress(stage, recipe.steps * len(kept_out)))
 
