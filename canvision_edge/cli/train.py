@@ -82,13 +82,17 @@ def command(
         click.echo(f"Warning: {click.format_filename(problem.message)}", err=True)
 
     from canvision_edge.learning.training import Options, train
-    from canvision_edge.study.preset import train_preset
     from canvision_edge.vision.model import save_model
 
     samples = dataset.for_training()
     options = Options(good_only, rate, seed, weights, smallest_defect_px, not whole_frame)
     with show_progress() as progress:
-        model, report = (train_preset if preset == "paper" else train)(samples, options, progress)
+        if preset == "paper":
+            from canvision_edge.study.preset import train_preset
+
+            model, report = train_preset(samples, options, progress)
+        else:
+            model, report = train(samples, options, progress)
     if conditions:
         model = replace(model, training=model.training | {RECORD: conditions.model_dump()})
     save_model(model, out)

@@ -60,7 +60,8 @@ def run_study(
             sides.photos, sides.material.framing, mixtures, plan.splits, plan.seed, on_step
         )
         _save(results, out)
-    for stage, name, fit in _patch_methods(sides, out, plan, progress):
+    rows = _patch_methods(sides, out, plan, progress)
+    for stage, name, fit in rows:
         if stage in plan.stages:
             results.not_run.pop(name, None)
             results.patches.pop(name, None)
@@ -72,6 +73,7 @@ def run_study(
             else:
                 on_photo = progress(f"Testing {name}", len(sides.test))
                 results.patches[name] = localise(method, sides, root, on_photo)
+            results.patches = {n: results.patches[n] for _, n, _ in rows if n in results.patches}
             _save(results, out)
     return results
 

@@ -42,6 +42,7 @@ def load_vgg(source: str) -> nn.Sequential:
                     conv.load_state_dict(state)
                     network.extend([conv, nn.ReLU(inplace=True)])
                 network.append(nn.MaxPool2d(2))
+        network(torch.zeros(1, 3, PATCH_PX, PATCH_PX))  # fails if the layers do not fit together
     except (OSError, RuntimeError, SafetensorError, ValueError) as error:
         raise ModelError(f"Cannot read {source} as VGG-16's weights: {error}. {_REMEDY}") from error
     return network

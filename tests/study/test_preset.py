@@ -9,8 +9,10 @@ import pytest
 import zmq
 
 from canvision_edge.core import Reason
+from canvision_edge.core.rules import ViewRules
 from canvision_edge.datasets import read_dataset
 from canvision_edge.datasets.files import find_photos
+from canvision_edge.learning.evaluation import evaluate
 from canvision_edge.learning.validation import quietly
 from canvision_edge.study.autoencoder import Layer, Stack
 from canvision_edge.study.export import export_stack
@@ -81,6 +83,14 @@ def test_it_has_a_limit_from_every_good_photo_and_a_guard(preset, data, side_mod
     inspector, photo = Inspector(model), read_image(find_photos(data / "test" / "good")[0])
     assert inspector.inspect(photo // 30).reason is Reason.BAD_IMAGE
     assert inspector.inspect(np.full_like(photo, 90)).reason is Reason.NO_CAN
+
+
+def test_it_boxes_marked_defects(preset, data):
+    inspector = Inspector(load_model(preset), ViewRules(false_reject_rate=0.2))
+    samples = read_dataset(data / "test").samples
+    measured = evaluate([(s, inspector.inspect(read_image(s.path))) for s in samples])
+    assert measured.auroc > 0.8
+    assert measured.hit_rate > 0
 
 
 def test_the_onnx_file_is_the_stack_on_each_patch(data):
