@@ -115,6 +115,7 @@ def _quietly(_stage: str, _steps: int) -> Callable[[], None]:
 class _Training(BaseModel):
     false_reject_rate: FalseRejectRate
     seed: int = Field(ge=0, lt=2**32)
+    preset: model_file.Preset
     smallest_defect_px: float | None = Field(ge=1, allow_inf_nan=False)
 
 
@@ -127,6 +128,7 @@ def train(  # noqa: PLR0913
     weights: AnyPath | None = None,
     smallest_defect_px: float | None = None,
     whole_frame: bool = False,
+    preset: model_file.Preset = "default",
     progress: Progress = _quietly,
     warn: Callable[[str], object] = warnings.warn,
 ) -> Model:
@@ -150,6 +152,7 @@ def train(  # noqa: PLR0913
         _Training,
         false_reject_rate=false_reject_rate,
         seed=seed,
+        preset=preset,
         smallest_defect_px=smallest_defect_px,
     )
     dataset, conditions = read_dataset(Path(data)), captured_under(find_files(Path(data)))
@@ -163,9 +166,14 @@ def train(  # noqa: PLR0913
         good_only=good_only,
         weights=None if weights is None else os.fspath(weights),
         locate=not whole_frame,
-        **numbers.model_dump(),
+        **numbers.model_dump(exclude={"preset"}),
     )
-    model, report = training.train(samples, options, progress)
+    if numbers.preset == "paper":
+        from canvision_edge.study.preset import train_preset
+
+        model, report = train_preset(samples, options, progress)
+    else:
+        model, report = training.train(samples, options, progress)
     if conditions:
         model = replace(model, training=model.training | {RECORD: conditions.model_dump()})
     if unused := len(dataset.samples) - len(samples):

@@ -1,9 +1,14 @@
-"""What ``train`` and ``teach`` print at the end."""
+"""What ``train`` and ``teach`` print."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import click
+
+
+def print_warning(message: str) -> None:
+    """Of a file that is doubted or left out."""
+    click.echo(f"Warning: {click.format_filename(message)}", err=True)
 
 
 def print_report(report: Mapping[str, Sequence[str]], model_id: str, out: Path) -> None:

@@ -26,7 +26,7 @@ def command(what: str, photos: Path, *, base: Path, out: Path, as_json: bool) ->
     refits a model to PHOTOS: good cans that it rejected, and boxed defects that it missed.
     """
     from canvision_edge.cli._progress import show_progress
-    from canvision_edge.cli._report import print_report
+    from canvision_edge.cli._report import print_report, print_warning
     from canvision_edge.datasets import read_dataset
     from canvision_edge.datasets.files import find_files
     from canvision_edge.devices.calibration import RECORD, captured_under
@@ -37,7 +37,7 @@ def command(what: str, photos: Path, *, base: Path, out: Path, as_json: bool) ->
     model, dataset = load_model(base), read_dataset(photos)
     check_writable(out)
     for problem in (*dataset.warnings, *dataset.problems):
-        click.echo(f"Warning: {click.format_filename(problem.message)}", err=True)
+        print_warning(problem.message)
     if what == "correct":
         model, report = correct_model(model, dataset.for_training())
     else:

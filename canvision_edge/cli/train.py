@@ -1,15 +1,11 @@
 """``canvision-edge train``."""
 
-import importlib.util
-from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import click
 
-from canvision_edge.core import CanvisionError
 from canvision_edge.core.files import check_writable
-
-_TRAINING_PACKAGES = ("torch", "onnx", "safetensors", "huggingface_hub")
 
 
 @click.command()
@@ -49,7 +45,7 @@ def command(
     data: Path,
     *,
     out: Path,
-    preset: str,
+    preset: Literal["default", "paper"],
     good_only: bool,
     false_reject_rate: str | None,
     seed: int,
@@ -61,41 +57,26 @@ def command(
 
     It learns from what DATA holds: marked defects, photos labelled as a whole, or only good ones.
     """
-    if missing := [name for name in _TRAINING_PACKAGES if not importlib.util.find_spec(name)]:
-        raise CanvisionError(
-            f"Training needs {', '.join(missing)}, which the plain install leaves out. "
-            'In the checkout, run: pip install ".[train]"'
-        )
+    from canvision_edge import api
     from canvision_edge.cli._checked import checked_rate
     from canvision_edge.cli._progress import show_progress
-    from canvision_edge.cli._report import print_report
+    from canvision_edge.cli._report import print_report, print_warning
     from canvision_edge.core.rules import DEFAULT_FALSE_REJECT_RATE
-    from canvision_edge.datasets import read_dataset
-    from canvision_edge.datasets.files import find_files
-    from canvision_edge.devices.calibration import RECORD, captured_under
 
     rate = checked_rate(false_reject_rate) or DEFAULT_FALSE_REJECT_RATE
-    dataset = read_dataset(data)
-    conditions = captured_under(find_files(data))
     check_writable(out)
-    for problem in (*dataset.warnings, *dataset.problems):
-        click.echo(f"Warning: {click.format_filename(problem.message)}", err=True)
-
-    from canvision_edge.learning.training import Options, train
-    from canvision_edge.vision.model import save_model
-
-    samples = dataset.for_training()
-    options = Options(good_only, rate, seed, weights, smallest_defect_px, not whole_frame)
     with show_progress() as progress:
-        if preset == "paper":
-            from canvision_edge.study.preset import train_preset
-
-            model, report = train_preset(samples, options, progress)
-        else:
-            model, report = train(samples, options, progress)
-    if conditions:
-        model = replace(model, training=model.training | {RECORD: conditions.model_dump()})
-    save_model(model, out)
-    if unused := len(dataset.samples) - len(samples):
-        report["Read"].append(f"Not used: {unused} photos that are unlabelled or kept for testing.")
-    print_report(report, model.id, out)
+        model = api.train(
+            data,
+            good_only=good_only,
+            false_reject_rate=rate,
+            seed=seed,
+            weights=weights,
+            smallest_defect_px=smallest_defect_px,
+            whole_frame=whole_frame,
+            preset=preset,
+            progress=progress,
+            warn=print_warning,
+        )
+    model.save(out)
+    print_report(model.training_report, model.id, out)
