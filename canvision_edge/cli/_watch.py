@@ -79,6 +79,7 @@ class TerminalView:
         if heartbeat and status.online:
             notes = [f"run {heartbeat.run_id}"]
             notes += [f"{fault.view or 'trigger'}: {fault.detail}" for fault in heartbeat.faults]
+            notes += heartbeat.holds.values()
         name = self._names.get(status.endpoint, status.endpoint)
         state = self._states[status.endpoint] = _printable(f"{name}: {status.state or 'silent'}")
         style = "bold" if status.state is State.RUNNING else "bold yellow"

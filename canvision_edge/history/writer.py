@@ -23,6 +23,7 @@ BACKLOG_CANS = 10_000
 _BACKLOG_IMAGE_BYTES = 100 * MB
 _NOTICE_S = 600  # how long an alarm stands for something that is already over
 _CLOSE_S = 10
+_EARLY_SHARE = 0.1  # of flush_s
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +69,7 @@ class Writer:
         self._inbox: queue.SimpleQueue[tuple[Entry, Kept | None, str] | _Flush]
         self._inbox = queue.SimpleQueue()
         self._wake = threading.Event()
+        self._due_s = time.monotonic() + config.flush_s
         self._lock = threading.Lock()  # guards the next four, and is never held across I/O
         self._keeper = Keeper(config)
         self._status = Status(clock_synced=clock_is_synced())
@@ -100,7 +102,8 @@ class Writer:
             entry = entry if kept else _without_images(entry)
             self._image_bytes += _image_bytes(entry)
             self._inbox.put((entry, kept, self._keeper.batch if kept is Kept.TEACHING else ""))
-        if kept:  # otherwise the thread sleeps on, and leaves the interpreter to the verdicts
+        # Otherwise the thread sleeps on, and leaves the interpreter to the verdicts.
+        if kept or self._is_nearly_due():
             self._wake.set()
 
     def keep_next(self, count: int, batch: str) -> None:
@@ -126,6 +129,10 @@ class Writer:
                 to_keep=self._keeper.to_keep,
             )
 
+    def _is_nearly_due(self) -> bool:
+        """A batch is written a little early, if that puts it in the lull after a verdict."""
+        return time.monotonic() >= self._due_s - _EARLY_SHARE * self._config.flush_s
+
     def _ask(self, flush: _Flush, timeout_s: float) -> bool:
         self._inbox.put(flush)
         self._wake.set()
@@ -133,9 +140,8 @@ class Writer:
 
     def _run(self) -> None:
         self._commit(probe=True)
-        due_s = time.monotonic() + self._config.flush_s
         while True:
-            self._wake.wait(max(due_s - time.monotonic(), 0))
+            self._wake.wait(max(self._due_s - time.monotonic(), 0))
             self._wake.clear()
             for _ in range(self._inbox.qsize()):
                 item = self._inbox.get()
@@ -148,9 +154,9 @@ class Writer:
                     item.done.set()
                     return
                 item.done.set()
-            if time.monotonic() >= due_s:
+            if self._is_nearly_due():
                 self._commit()
-                due_s = time.monotonic() + self._config.flush_s
+                self._due_s = time.monotonic() + self._config.flush_s
 
     def _encode(self, entry: Entry, kept: Kept | None, batch: str) -> None:
         with self._lock:

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from canvision_edge.core import Finding, Reason
 from canvision_edge.devices import Arrival
 from canvision_edge.station.setup import Stamp
 from canvision_edge.vision.arrays import Image
-from canvision_edge.vision.inspector import Examination
 from canvision_edge.wire import ViewVerdict
+
+if TYPE_CHECKING:
+    from canvision_edge.vision.inspector import Examination
 
 
 @dataclass(slots=True)
@@ -20,7 +23,7 @@ class CanInFlight:
     stamp: Stamp
     views: dict[str, ViewVerdict] = field(default_factory=dict)
     frames: dict[str, Image] = field(default_factory=dict)
-    examinations: dict[str, Examination] = field(default_factory=dict)
+    examinations: dict[str, "Examination"] = field(default_factory=dict)
 
 
 def unjudged(view: str, reason: Reason, detail: str) -> ViewVerdict:

@@ -98,6 +98,11 @@ class Desk:
             self._watches.is_learning,
         )
 
+    def snapshot_in_lull(self) -> Snapshot:
+        """The same, timed so that what the page then does is done between two cans."""
+        self._recorder.wait_for_lull()
+        return self.snapshot()
+
     def latest(self, after: int, *, rejected: bool) -> Entry | None:
         """The last can or the last reject, with its pictures, if its ``seq`` is above ``after``."""
         entry = self._recorder.latest_reject if rejected else self._recorder.latest

@@ -15,6 +15,7 @@ from canvision_edge.wire import CanVerdict, ViewVerdict
 _WITH_PHOTOS = 16  # further behind than this, a can waits without its pictures
 _MOST_WAITING = 10_000
 _CLOSE_S = 3
+_BUSY_S = 0.1  # on a line whose cans are closer than this, other work waits for a lull
 
 
 class Recorder(threading.Thread):
@@ -31,6 +32,8 @@ class Recorder(threading.Thread):
         super().__init__(name="recorder", daemon=True)
         self._writer, self._watches, self._log = writer, watches, log
         self._cans: queue.SimpleQueue[tuple[CanInFlight, CanVerdict] | None] = queue.SimpleQueue()
+        self._recorded = threading.Condition()
+        self._recorded_s = 0.0
         self.tally = Tally()
         self.latest: Entry | None = None
         self.latest_reject: Entry | None = None
@@ -45,6 +48,11 @@ class Recorder(threading.Thread):
         else:
             self._cans.put((can, verdict))
 
+    def wait_for_lull(self) -> None:
+        """On a fast line, return just after a can, when the next is furthest off."""
+        with self._recorded:
+            self._recorded.wait(self._recorded_s + _BUSY_S - time.monotonic())
+
     def close(self) -> None:
         """Finish the cans that wait."""
         self._cans.put(None)
@@ -58,6 +66,9 @@ class Recorder(threading.Thread):
             except Exception:  # noqa: BLE001 - it is logged, and the thread goes on
                 self.lost += 1
                 self._log.exception("a can was not recorded")
+            with self._recorded:
+                self._recorded_s = time.monotonic()
+                self._recorded.notify_all()
 
     def _record(self, can: CanInFlight, verdict: CanVerdict) -> None:
         self.latest = entry = Entry(

@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import TYPE_CHECKING, Protocol, Self
 
 from canvision_edge.core import Finding
 from canvision_edge.devices import Camera
 from canvision_edge.devices.protocols import Health
 from canvision_edge.vision.arrays import Image
-from canvision_edge.vision.inspector import Examination
 from canvision_edge.wire.messages import Known
+
+if TYPE_CHECKING:  # `doctor` loads this package even where ONNX Runtime would crash it
+    from canvision_edge.vision.inspector import Examination
 
 DEFAULT_RECIPE, DEFAULT_NUMBER = "default", 1
 """The recipe that a station's own configuration makes."""
@@ -18,7 +20,7 @@ DEFAULT_RECIPE, DEFAULT_NUMBER = "default", 1
 class Scorer(Protocol):
     """Judges one view. One thread calls it."""
 
-    def inspect(self, image: Image, /) -> Finding | Examination:
+    def inspect(self, image: Image, /) -> "Finding | Examination":
         """The outcome for this image. An exception rejects the can as ``internal_error``."""
 
 

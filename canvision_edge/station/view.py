@@ -8,13 +8,12 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from canvision_edge.core import CanvisionError, ImageError, Reason
+from canvision_edge.core import CanvisionError, Finding, ImageError, Reason
 from canvision_edge.devices.protocols import HUNG_S
 from canvision_edge.service.log import Log
 from canvision_edge.station.can import CanInFlight, unjudged
 from canvision_edge.station.config import LoopConfig
 from canvision_edge.station.setup import View
-from canvision_edge.vision.inspector import Examination
 from canvision_edge.wire import Fault, ViewVerdict
 
 _TIMED_CANS = 9
@@ -126,7 +125,7 @@ class ViewWorker(threading.Thread):
         if self.view.health:  # waiting for a stream's frame holds up no later can
             start_ns = captured_ns
         found = view.scorer.inspect(frame)
-        if isinstance(found, Examination):
+        if not isinstance(found, Finding):
             can.examinations[view.name], found = found, found.finding
         result = ViewVerdict.of(view.name, found)
         with self._changed:

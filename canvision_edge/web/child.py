@@ -20,7 +20,7 @@ _PING_S = 5
 def main(pipe: Connection, listener: socket.socket) -> None:
     """Serve the page until the station ends or sends SIGTERM."""
     if sys.platform != "win32":
-        os.setsid()
+        os.setpgrp()  # a session of its own would get a share of the processor of its own
     signal.signal(signal.SIGTERM, lambda *_: _end())
     remote, settings = Remote(pipe), receive(pipe)
     from canvision_edge.web.app import serve

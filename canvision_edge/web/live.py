@@ -1,4 +1,4 @@
-"""The station as it is now. However many browsers ask, it is asked a few times a second."""
+"""The station as it is now. However many browsers ask, it answers them together."""
 
 import threading
 import time
@@ -13,7 +13,7 @@ from canvision_edge.web import pictures
 from canvision_edge.web.link import Remote, SilentError
 from canvision_edge.wire import Heartbeat
 
-_SNAPSHOT_S, _CANS_S, _PEEK_S = 0.25, 0.5, 0.2  # how long each is served again
+_CANS_S, _PEEK_S = 0.5, 0.2  # how long each is served again
 _KEPT_CANS = 16
 
 
@@ -32,24 +32,27 @@ class Live:
     def __init__(self, station: Remote) -> None:
         self._station = station
         self._snapshot: tuple[float, Snapshot] | None = None
-        self._lock = threading.Lock()
+        self._asking, self._lock = threading.Lock(), threading.Lock()
         self._latest: dict[bool, Shown] = {}  # by whether it must be a reject
         self._cans_s = 0.0
         self._recent: deque[Shown] = deque(maxlen=_KEPT_CANS)
         self._peeks: dict[str, tuple[float, bytes, float]] = {}
 
-    def snapshot(self, *, fresh: bool = False) -> Snapshot:
-        """The station's, at most a moment old."""
-        kept = self._snapshot
-        if fresh or kept is None or time.monotonic() - kept[0] > _SNAPSHOT_S:
-            self._snapshot = kept = time.monotonic(), self._station("snapshot")
-        return kept[1]
+    def snapshot(self) -> Snapshot:
+        """The station's, just after a verdict. Requests that wait together share one."""
+        asked_s = time.monotonic()
+        with self._asking:
+            if self._snapshot is None or self._snapshot[0] < asked_s:
+                snapshot = self._station("snapshot_in_lull")
+                self._snapshot = time.monotonic(), snapshot
+            return self._snapshot[1]
 
     def heartbeat(self) -> Heartbeat:
         """The station's last."""
-        if (heartbeat := self.snapshot(fresh=True).heartbeat) is None:
+        now: Snapshot = self._station("snapshot")
+        if now.heartbeat is None:
             raise SilentError
-        return heartbeat
+        return now.heartbeat
 
     def latest(self) -> tuple[Shown | None, Shown | None]:
         """The latest can, and the latest reject."""

@@ -26,7 +26,7 @@ def scrape() -> flask.Response:
     """Of a silent station there is only ``canvision_up``."""
     now = None
     with suppress(SilentError):
-        now = site().live.snapshot(fresh=True)
+        now = site().live.snapshot()
     registry = CollectorRegistry()
     registry.register(_Station(site().settings.station, now))
     return flask.Response(generate_latest(registry), content_type=_CONTENT_TYPE)
