@@ -122,6 +122,4 @@ build_release
 make_user_and_folders
 switch_to_release
 echo "Installed $("$command" --version)."
-grep -Eq '^\s*data\s*=' "$settings/station.toml" ||
-    echo "For the operator page and the history, put data = \"$data\" at the top of $settings/station.toml."
 echo "Next: edit $settings/station.toml, and run: sudo -u canvision canvision-edge doctor"
