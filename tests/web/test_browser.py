@@ -102,11 +102,17 @@ def test_watching_on_a_panel_and_a_phone_until_the_station_falls_silent(line, pa
     panel.says(f"Lot {MARKUP}", "h1")
     assert page.locator("img[src=x]").count() == 0
 
-    page.set_viewport_size({"width": 360, "height": 740})
-    for screen in SCREENS:
-        panel.open(screen)
-        assert "cannot be shown" not in page.inner_text("main")
-        assert page.locator("#body").evaluate("body => body.scrollWidth <= body.clientWidth")
+    line.keeper.set_lot(longest := "W" * 64, "test")
+    line.stored(line.run(good())[0])
+    panel.says(longest, "#facts")
+    fits = "node => node.scrollWidth <= node.clientWidth"
+    for width, screens in (1280, ["history"]), (360, SCREENS):
+        page.set_viewport_size({"width": width, "height": 740})
+        for screen in screens:
+            panel.open(screen)
+            assert "cannot be shown" not in page.inner_text("main")
+            assert page.locator("#body").evaluate(fits)
+        assert page.locator("#facts dd").first.evaluate(fits), "the station's name stays whole"
     panel.open("aim")
     panel.says("Best so far")
     line.run(*[bad()] * 10)
