@@ -8,6 +8,7 @@ import math
 from collections import deque
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -92,6 +93,7 @@ class _Baseline(BaseModel):
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
+    version: Literal[1] = 1
     model: str
     rules: ViewRules
     mean: tuple[float, ...]

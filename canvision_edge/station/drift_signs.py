@@ -84,7 +84,7 @@ class SignReader:
 
         def moved(degrees: float, percent: float, x_px: float, y_px: float) -> Floats:
             motion = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), degrees, 1 + percent / 100)
-            motion[:, 2] += x_px, y_px
+            motion[:, 2] = np.add(motion[:, 2], (x_px, y_px))
             warped = cv2.warpAffine(smooth, motion, size, borderMode=cv2.BORDER_REPLICATE)
             return self._thumbnail(np.asarray(warped, np.uint8))
 
