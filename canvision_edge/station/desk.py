@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -131,8 +131,10 @@ class Desk:
         orders, log = self._station.orders, self._station.log
         while not self._closed.is_set():
             alarms = [*self._vitals.alarms(self._recorder.tally.figures().in_a_row)]
-            if trouble := self.writer.status.alarm or self.keeper.disk_trouble:
-                alarms.append(Alarm(kind="disk", detail=trouble))
+            if troubles := [*filter(None, (self.keeper.disk_trouble, self.writer.status.alarm))]:
+                alarms.append(Alarm(kind="disk", detail=" ".join(troubles)))
+            with suppress(RuntimeError):  # the keeper has just been closed
+                self.keeper.retry()
             alarms += self._watches.tend(orders.setup)
             before, now = ({(a.kind, a.view): a for a in each} for each in (orders.alarms, alarms))
             for key in now.keys() - before.keys():

@@ -1,5 +1,6 @@
 """A station's data folder: who has it, and what it remembers over a restart."""
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ from pydantic import BaseModel, ConfigDict
 
 from canvision_edge.core import CanvisionError
 from canvision_edge.core.files import write_atomically
+from canvision_edge.station.recipes import Recipes
 from canvision_edge.station.setup import DEFAULT_NUMBER
 
 HISTORY = "history"
@@ -54,17 +56,29 @@ class Memory(BaseModel):
 
     @classmethod
     def load(cls, data: Path) -> Self:
-        """That of a folder. If it is damaged, no one knows that the station may run."""
+        """That of a folder. If it is damaged or lost, no one knows that the station may run."""
         try:
             return cls.model_validate_json((data / MEMORY).read_bytes())
         except (FileNotFoundError, NotADirectoryError):
-            return cls()
+            if not Recipes(data).has(DEFAULT_NUMBER):  # which a station stores after its memory
+                return cls()
         except (OSError, ValueError):
-            return cls(
-                challenge_hold=f"{data / MEMORY} cannot be read, so the recipe, the lot and the "
-                "last challenge check are not known. Check them, and acknowledge this."
-            )
+            pass
+        return cls(
+            challenge_hold=f"{data / MEMORY} cannot be read, so the recipe, the lot and the "
+            "last challenge check are not known. Check them, and acknowledge this."
+        )
 
     def save(self, data: Path) -> None:
-        """Write it, whole or not at all."""
-        write_atomically(data / MEMORY, self.model_dump_json(indent=1).encode())
+        """Write it whole, or on a full disk over the old one, which takes no new block."""
+        content = self.model_dump_json(indent=1).encode()
+        try:
+            write_atomically(data / MEMORY, content)
+        except CanvisionError as error:
+            try:
+                with (data / MEMORY).open("r+b") as file:
+                    file.write(content)
+                    file.truncate()
+                    os.fsync(file.fileno())
+            except OSError:
+                raise error from None

@@ -3,10 +3,12 @@
 Its methods return at once. Whatever needs the disk is done on its own thread, in order.
 """
 
+import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,10 +18,10 @@ from canvision_edge.core.rules import ViewRules
 from canvision_edge.history import History
 from canvision_edge.service.log import Log
 from canvision_edge.station.challenge import Challenge
-from canvision_edge.station.folder import Memory
+from canvision_edge.station.folder import MEMORY, Memory
 from canvision_edge.station.loader import Loader
 from canvision_edge.station.orders import CHALLENGE_HOLD, RECIPE_HOLD, Orders
-from canvision_edge.station.recipes import Recipes
+from canvision_edge.station.recipes import RecipeError, Recipes, number_in
 from canvision_edge.station.setup import DEFAULT_NUMBER, DEFAULT_RECIPE, Setup, View
 from canvision_edge.wire import CanVerdict
 from canvision_edge.wire.messages import Order, RecipeRequest, Refusal
@@ -32,12 +34,20 @@ _MOST_WAITING = 16
 _CALIBRATING = "The cameras are being set for another recipe."
 
 
+@dataclass(frozen=True, slots=True)
+class _Unstored:
+    """The configuration's views, which the disk refused. They stand in for revision ``over``."""
+
+    setup: Setup
+    over: int
+    why: str
+
+
 class Keeper:
     """The only one that changes a station's orders.
 
     Attributes:
         challenge: The one under way.
-        disk_trouble: Why the last change could not be stored.
     """
 
     def __init__(
@@ -48,15 +58,27 @@ class Keeper:
         self._thread = ThreadPoolExecutor(1, "keeper")
         self._lock = threading.Lock()
         self._waiting = self._switches = 0
-        self._unstored: Setup | None = None  # the configuration's views, if the disk refused them
+        self._unstored: _Unstored | None = None
         self._calibration: Path | None = None  # the configuration's, as it was at the start
         self.challenge: Challenge | None = None
-        self.disk_trouble: str | None = None
+        self._trouble: str | None = None
+        self._unrecorded = 0
         memory = Memory.load(data)
+        self._remembered = memory if os.path.exists(data / MEMORY) else None  # noqa: PTH110
         self._wanted = memory.recipe
         orders.set_lot(memory.lot)
         orders.hold(CHALLENGE_HOLD, memory.challenge_hold)
         orders.next_known = lambda: check.next_known() if (check := self.challenge) else None
+
+    @property
+    def disk_trouble(self) -> str | None:
+        """What could not be stored, and why."""
+        return self._trouble or (unstored.why if (unstored := self._unstored) else None)
+
+    def retry(self) -> None:
+        """If the disk has refused a change, try again."""
+        if self._trouble and not self._waiting:
+            self._submit(self._catch_up)
 
     def close(self) -> None:
         """Finish storing what has been asked."""
@@ -78,8 +100,10 @@ class Keeper:
             return Refusal.BUSY
         if not isinstance(order, RecipeRequest):
             self.set_lot(order.lot, order.by)
-        elif not (self._switches and order.recipe == self._wanted):
-            self.switch(order.recipe, order.by)
+            return None
+        recipe = str(number_in(order.recipe) or order.recipe)
+        if not (self._switches and recipe == self._wanted):
+            self.switch(recipe, order.by)
         return None
 
     def switch(self, recipe: str, by: str) -> None:
@@ -161,29 +185,44 @@ class Keeper:
     def _adopt(self, sources: Sources, views: Sequence[View]) -> None:
         self._unstored = None
         try:
+            self._remember()
             self._store_default(sources)
         except CanvisionError as error:
-            self._complain(error)
-            self._unstored = Setup.of(views)
-        self._load(self._wanted)
+            # A damaged default recipe may have been stricter than the file, which cannot stand in.
+            with suppress(RecipeError):
+                why = f"The station's file is in use, but is not stored as a recipe. {error}"
+                self._unstored = _Unstored(Setup.of(views), self._default_revision(), why)
+        finally:
+            self._load(self._wanted)
+
+    def _default_revision(self) -> int:
+        recipes = self._recipes
+        return recipes.find(str(DEFAULT_NUMBER)).revision if recipes.has(DEFAULT_NUMBER) else 0
 
     def _store_default(self, sources: Sources) -> None:
-        """Whichever changed last holds: the configuration, or the page."""
+        """For each view, whichever changed it last holds: the configuration, or the page."""
         plan = self._recipes.plan(sources, self._calibration)
         self._calibration = self._recipes.file(plan.calibration) if plan.calibration else None
         if not self._recipes.has(DEFAULT_NUMBER):
-            self._recipes.add(DEFAULT_RECIPE, DEFAULT_NUMBER, plan, by=CONFIGURATION)
+            self._recipes.add(
+                DEFAULT_RECIPE, DEFAULT_NUMBER, plan, by=CONFIGURATION, configured=plan
+            )
             return
         recipe = self._recipes.find(str(DEFAULT_NUMBER))
-        if [r.plan for r in recipe.revisions if r.by == CONFIGURATION][-1:] != [plan]:
-            recipe = self._recipes.revise(recipe, plan, by=CONFIGURATION)
-            detail = {"recipe": recipe.name, "revision": recipe.revision}
+        if recipe.configured != plan:
+            old, new = recipe.plan, recipe.following(plan)
+            changes = [f"view {n}" for n, view in new.views.items() if view != old.views.get(n)]
+            changes += ["calibration"] * (new.calibration != old.calibration)
+            note = f"From the station's file: {', '.join(changes) or 'no difference'}"
+            recipe = self._recipes.revise(recipe, new, by=CONFIGURATION, note=note, configured=plan)
+            detail = {"recipe": recipe.name, "revision": recipe.revision, "changes": changes}
             self._store(partial(self._history.audit, CONFIGURATION, "change recipe", detail))
 
     def _switch(self, recipe: str, by: str) -> None:
         orders = self._orders
         before, held = orders.setup, orders.holds.get(RECIPE_HOLD)
         try:
+            self._remember()  # first, so that a kill meanwhile does not bring the old recipe back
             failure = self._load(recipe)
             if failure and failure != held:  # a PLC asks again every second
                 self._record(by, "switch failed", {"recipe": recipe, "cause": failure})
@@ -199,10 +238,12 @@ class Keeper:
         """Put a recipe to use, or hold the station and say why."""
         orders, failure = self._orders, None
         try:
+            if self._unstored and self._unstored.over != self._default_revision():
+                self._unstored = None
             if self._unstored and name in {DEFAULT_RECIPE, str(DEFAULT_NUMBER)}:
                 orders.hold(RECIPE_HOLD, _CALIBRATING)
                 self._loader.calibrate(self._calibration)
-                orders.use(self._unstored)
+                orders.use(self._unstored.setup)
             else:
                 recipe = self._recipes.find(name)
                 if self._loader.disturbs(recipe):
@@ -231,20 +272,33 @@ class Keeper:
     def _record(self, by: str, action: str, detail: dict[str, Any]) -> None:
         """A disk that refuses does not stop a change. The log has it too."""
         self._log.info(action, by=by, **detail)
-        self.disk_trouble = None
         self._remember()
         self._store(partial(self._history.audit, by, action, detail))
 
     def _remember(self) -> None:
         hold = self._orders.holds.get(CHALLENGE_HOLD)
         memory = Memory(recipe=self._wanted, lot=self._orders.lot, challenge_hold=hold)
-        self._store(partial(memory.save, self._data))
+        if memory != self._remembered:
+            self._remembered = None
+            try:
+                memory.save(self._data)
+                self._remembered = memory
+            except CanvisionError as error:
+                self._trouble = f"A restart would forget the recipe, the lot or a hold. {error}"
+
+    def _catch_up(self) -> None:
+        self._remember()
+        with suppress(CanvisionError):
+            if self._unrecorded:
+                self._history.audit("station", "audit lines lost", {"lines": self._unrecorded})
+                self._unrecorded = 0
+            if self._remembered:
+                self._trouble = None
 
     def _store(self, write: Callable[[], object]) -> None:
         try:
             write()
         except CanvisionError as error:
-            self._complain(error)
-
-    def _complain(self, error: CanvisionError) -> None:
-        self.disk_trouble = f"A change was not stored, so a restart would lose it. {error}"
+            self._unrecorded += 1
+            if self._remembered:  # or there is worse to tell
+                self._trouble = f"A change is missing from the audit log. {error}"

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -35,6 +36,11 @@ RecipeNumber = Annotated[int, Field(ge=1, le=MOST_RECIPES)]
 _Hash = Annotated[str, Field(pattern="^[0-9a-f]{24}$")]
 
 
+def number_in(name: str) -> int | None:
+    """The recipe number that this spells, with or without zeros before it."""
+    return int(match[1]) if (match := re.fullmatch("0*([0-9]{1,3})", name)) else None
+
+
 class RecipeError(CanvisionError):
     """A recipe is missing or damaged, or cannot be changed."""
 
@@ -58,13 +64,17 @@ class Plan(_Part):
 
 
 class Revision(_Part):
-    """One state of a recipe. Rolling it back returns to revision ``replaces``."""
+    """One state of a recipe. Rolling it back returns to revision ``replaces``.
+
+    One that the station's file brought about has what that file said as ``configured``.
+    """
 
     plan: Plan
     by: str
     note: str
     at_s: float
     replaces: int | None
+    configured: Plan | None = None
 
 
 class Recipe(_Part):
@@ -85,26 +95,45 @@ class Recipe(_Part):
         """That of the revision in force."""
         return self.revisions[-1].plan
 
+    @property
+    def configured(self) -> Plan | None:
+        """What the station's file said when it last changed this recipe."""
+        return next((r.configured for r in reversed(self.revisions) if r.configured), None)
+
+    def following(self, plan: Plan) -> Plan:
+        """The plan in force, with each view and the calibration that the file has changed."""
+        if (was := self.configured) is None:
+            return plan
+        kept = {n: v for n, v in self.plan.views.items() if was.views.get(n) == plan.views.get(n)}
+        return Plan(
+            views={name: kept.get(name, view) for name, view in plan.views.items()},
+            calibration=(self.plan if was.calibration == plan.calibration else plan).calibration,
+        )
+
 
 class Recipes:
     """Those in a station's data folder. Any thread or process may have one; calls use the disk."""
 
     def __init__(self, data: Path) -> None:
         self.folder = data / "recipes"
-        self._load = lru_cache(_KEPT_MODELS)(load_model)
+        self._load = lru_cache(_KEPT_MODELS)(lambda name: load_model(self.file(name)))
 
     def all(self) -> list[Recipe]:
         """Those that can be read, by number."""
-        found = []
+        return [each for each in self.survey() if isinstance(each, Recipe)]
+
+    def survey(self) -> Iterator[Recipe | RecipeError]:
+        """Each recipe by number, or why it cannot be read."""
         for path in sorted(self.folder.glob("[0-9][0-9][0-9].json")):
-            with suppress(RecipeError):
-                found.append(_read(path))
-        return found
+            try:
+                yield _read(path)
+            except RecipeError as error:
+                yield error
 
     def find(self, name: str) -> Recipe:
         """The recipe with this name, or with this number in digits."""
-        if name.isdecimal() and self.has(int(name)):
-            return _read(self._path(int(name)))
+        if (number := number_in(name)) and self.has(number):
+            return _read(self._path(number))
         recipes = self.all()
         for recipe in recipes:
             if recipe.name == name:
@@ -114,7 +143,10 @@ class Recipes:
 
     def has(self, number: int) -> bool:
         """Whether a recipe has this number, be it readable or not."""
-        return self._path(number).exists()
+        try:
+            return self._path(number).exists()
+        except OSError:
+            return True
 
     def check_free(self, name: str, number: int) -> None:
         """Fail as ``add`` would."""
@@ -123,21 +155,41 @@ class Recipes:
         if any(recipe.name == name for recipe in self.all()):
             raise RecipeError(f'There is already a recipe "{name}". Choose another name.')
 
-    def add(self, name: str, number: int, plan: Plan, *, by: str, note: str = "") -> Recipe:
+    def add(
+        self,
+        name: str,
+        number: int,
+        plan: Plan,
+        *,
+        by: str,
+        note: str = "",
+        configured: Plan | None = None,
+    ) -> Recipe:
         """Make a new recipe."""
-        first = Revision(plan=plan, by=by, note=note, at_s=time.time(), replaces=None)
+        first = Revision(
+            plan=plan, by=by, note=note, at_s=time.time(), replaces=None, configured=configured
+        )
         with self._locked():
             self.check_free(name, number)
             return self._write(Recipe(name=name, number=number, revisions=(first,)))
 
     def revise(
-        self, recipe: Recipe, plan: Plan, *, by: str, note: str = "", is_rollback: bool = False
+        self,
+        recipe: Recipe,
+        plan: Plan,
+        *,
+        by: str,
+        note: str = "",
+        is_rollback: bool = False,
+        configured: Plan | None = None,
     ) -> Recipe:
         """Add a revision, unless someone else has since ``recipe`` was read."""
         replaces: int | None = recipe.revision
         if is_rollback and (restored := recipe.revisions[-1].replaces):
             replaces = recipe.revisions[restored - 1].replaces  # so the next goes further back
-        revision = Revision(plan=plan, by=by, note=note, at_s=time.time(), replaces=replaces)
+        revision = Revision(
+            plan=plan, by=by, note=note, at_s=time.time(), replaces=replaces, configured=configured
+        )
         with self._locked():
             if _read(self._path(recipe.number)).revision != recipe.revision:
                 raise RecipeError("The recipe has been changed meanwhile. Look at it again.")
@@ -160,9 +212,9 @@ class Recipes:
         """Keep a copy of a file, and return its hash."""
         try:
             content = source.read_bytes()
-            name = hashlib.sha256(content).hexdigest()[:24]
-            if not self.file(name).exists() or self.file(name).read_bytes() != content:
-                write_atomically(self.file(name), content)
+            copy = self._copy(name := _hash(content))
+            if not copy.exists() or copy.read_bytes() != content:
+                write_atomically(copy, content)
         except OSError as error:
             raise RecipeError(
                 f"Cannot read {error.filename}: {error.strerror}. Check that it is there, and that "
@@ -171,12 +223,26 @@ class Recipes:
         return name
 
     def file(self, name: str) -> Path:
-        """The copy with this hash."""
-        return self.folder / "files" / name
+        """The copy with this hash.
+
+        Raises:
+            RecipeError: It is missing, or is no longer what was kept.
+        """
+        path = self._copy(name)
+        with suppress(OSError):
+            if _hash(path.read_bytes()) == name:
+                return path
+        raise RecipeError(
+            f"{path} is missing, damaged or replaced, so it is refused. Restore a backup, or give "
+            "the recipe its model or calibration again with `canvision-edge recipe update`."
+        )
 
     def model(self, name: str) -> Model:
         """The model with this hash."""
-        return self._load(self.file(name))
+        return self._load(name)
+
+    def _copy(self, name: str) -> Path:
+        return self.folder / "files" / name
 
     def _path(self, number: int) -> Path:
         return self.folder / f"{number:03}.json"
@@ -197,11 +263,21 @@ class Recipes:
             ) from error
 
 
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:24]
+
+
 def _read(path: Path) -> Recipe:
     try:
         content = json.loads(path.read_bytes())
         if content["version"] > FORMAT_VERSION:
             raise RecipeError(f"{path} is from a newer release. Upgrade canvision-edge.")
-        return Recipe.model_validate(content)
+        recipe = Recipe.model_validate(content)
     except (OSError, KeyError, TypeError, ValueError) as error:
-        raise RecipeError(f"The recipe {path} cannot be read. Restore a backup.") from error
+        raise RecipeError(
+            f"The recipe {path} cannot be read. Restore a backup, or remove that file and make "
+            "the recipe again. A restart makes the default one."
+        ) from error
+    if recipe.number != int(path.stem):
+        raise RecipeError(f"{path} holds recipe {recipe.number}. Remove it, or restore a backup.")
+    return recipe

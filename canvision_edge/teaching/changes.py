@@ -157,8 +157,11 @@ def _differences(
     if before is None or old.model != new.model:
         yield f"model {before.model.id if before else 'none'} → {after.model.id}", True
     if (rate := rate_of(after, new)) != (was := rate_of(before or after, old)):
-        way = "looser" if rate < was else "stricter"
-        yield f"{way} limit, for {100 * was:g}% → {100 * rate:g}% false rejects", rate < was
+        # Not by the rates: a proved limit may lie above the estimate for a lower rate.
+        limit = after.model.good_scores.limit
+        way = "looser" if (is_looser := limit(rate) > limit(was)) else "stricter"
+        way = "the same" if limit(rate) == limit(was) else way
+        yield f"{way} limit, for {100 * was:g}% → {100 * rate:g}% false rejects", is_looser
     for region in sorted(set(new.rules.ignore) - set(old.rules.ignore)):
         yield f"ignore the region {list(region)}", True
     for region in sorted(set(old.rules.ignore) - set(new.rules.ignore)):

@@ -155,7 +155,8 @@ class Line:
         return self.recipes.add(name, number, plan, by="test")
 
     def damage(self, recipe):
-        shutil.copy(__file__, self.recipes.file(recipe.plan.views["side"].model))
+        """Put another sound model in the place of its own."""
+        shutil.copy(MODEL, self.recipes.file(recipe.plan.views["side"].model))
 
 
 class Client:

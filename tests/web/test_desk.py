@@ -8,21 +8,27 @@ import subprocess
 import sys
 import threading
 from contextlib import closing
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 from pymodbus.client import ModbusTcpClient
 
 from canvision_edge.cli._demo import demo_model
-from canvision_edge.core import Finding, Reason
+from canvision_edge.core import CanvisionError, Finding, Reason
 from canvision_edge.core.rules import ViewRules
+from canvision_edge.history import History
 from canvision_edge.station import View
 from canvision_edge.station.alarms import Vitals
 from canvision_edge.station.config import AlarmConfig
-from canvision_edge.station.folder import InUseError
+from canvision_edge.station.folder import InUseError, Memory
+from canvision_edge.station.recipes import Plan, Recipes, ViewPlan
 from canvision_edge.station.setup import Setup
+from canvision_edge.teaching.changes import Changes
 from canvision_edge.vision.inspector import Inspector
-from canvision_edge.vision.model import load_model
+from canvision_edge.vision.limit import GoodScores
+from canvision_edge.vision.model import load_model, save_model
+from canvision_edge.wire.messages import RecipeRequest
 from tests.devices.boards import until
 from tests.web.line import MODEL, PATIENCE_S, Client, bad, good, good_cans
 
@@ -116,10 +122,80 @@ def test_of_the_file_and_the_page_the_later_change_holds(start):
     assert (can.reason, can.revision) == (Reason.DEFECT, 3)
 
 
-def test_a_damaged_state_file_holds_the_station(start, tmp_path):
-    (tmp_path / "data").mkdir()
-    (tmp_path / "data" / "state.json").write_text("{")
-    assert start().reasons(good()) == [Reason.NOT_READY]
+def test_a_change_to_the_file_leaves_the_other_views_as_the_page_made_them(tmp_path):
+    def plan(side, top, calibration):
+        views = {"side": ViewPlan(model=side * 24), "top": ViewPlan(model=top * 24)}
+        return Plan(views=views, calibration=calibration * 24)
+
+    recipes, first = Recipes(tmp_path), plan("a", "b", "c")
+    recipe = recipes.add("default", 1, first, by="configuration", configured=first)
+    recipe = recipes.revise(recipe, plan("1", "2", "c"), by="quality")
+    assert recipe.following(plan("a", "b", "d")) == plan("1", "2", "d")
+    assert recipe.following(plan("a", "e", "c")) == plan("1", "e", "c")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("state.json", "{"), ("state.json", None), ("recipes/001.json", "{")]
+)
+def test_a_damaged_or_lost_file_holds_the_station(start, name, content):
+    (line := start()).close()
+    (line.data / name).unlink()
+    if content:
+        (line.data / name).write_text(content)
+    for _ in range(2):
+        with closing(start()) as line:
+            assert line.reasons(good()) == [Reason.NOT_READY]
+
+
+def refuse(*_, **__):
+    raise CanvisionError("No space left on device.")
+
+
+def test_a_failed_check_is_remembered_on_a_full_disk(start, monkeypatch):
+    line = start()
+    monkeypatch.setattr("canvision_edge.station.folder.write_atomically", refuse)
+    line.keeper.start_challenge(1, 1, "test")
+    line.run(good())
+    line.close()
+    assert "known bad can" in start().station.orders.holds["challenge"]
+
+
+def test_a_change_is_stored_and_its_alarm_ends_once_the_disk_takes_it(start, monkeypatch):
+    line = start()
+    with monkeypatch.context() as broken:
+        broken.setattr(Memory, "save", refuse)
+        broken.setattr(History, "audit", refuse)
+        line.keeper.set_lot("7", "test")
+        assert "forget" in line.heartbeat(lambda beat: beat.alarms).alarms[0].detail
+    line.heartbeat(lambda beat: not beat.alarms)
+    assert Memory.load(line.data).lot == "7"
+    assert line.audited("audit lines lost").detail == {"lines": 1}
+
+
+def test_a_later_revision_replaces_a_file_that_could_not_be_stored(start, monkeypatch):
+    start().close()
+    with monkeypatch.context() as broken:
+        broken.setattr("canvision_edge.station.recipes.write_atomically", refuse)
+        line = start(rules=ViewRules(**BLIND))
+    assert line.reasons(bad()) == [None]
+    recipe = line.recipes.find("default")
+    line.recipes.revise(recipe, recipe.plan, by="quality")
+    line.keeper.obey(RecipeRequest(run_id="", token=0, recipe="001"))
+    line.heartbeat(lambda beat: beat.revision == 2)
+    assert (line.reasons(bad()), Memory.load(line.data).recipe) == ([Reason.DEFECT], "1")
+
+
+def test_a_higher_rate_that_raises_the_limit_counts_as_loosening(tmp_path):
+    """With 300 parts, 1% is proved by the worst of them, and 0.5% is only estimated."""
+    model, recipes = load_model(MODEL), Recipes(tmp_path)
+    scores = (*(1 + n / 1000 for n in range(299)), 9.0)
+    good_scores = GoodScores(false_reject_rate=0.005, photos=scores, parts=scores)
+    save_model(replace(model, good_scores=good_scores), path := tmp_path / "side.cvmodel")
+    recipe = recipes.add("tall", 2, recipes.plan({"side": (path, ViewRules())}, None), by="test")
+    changes = Changes(recipes, History(tmp_path / "history"))
+    for rate, loosens in (0.01, True), (0.2, False), (0.001, True):
+        plan = recipes.plan({"side": (path, ViewRules(false_reject_rate=rate))}, None)
+        assert changes.propose(recipe, plan, lambda *_: None).loosens is loosens
 
 
 def test_with_a_data_folder_that_cannot_be_written_inspection_goes_on_under_an_alarm(
