@@ -46,7 +46,10 @@ class Book:
     def show(self) -> None:
         """Print them."""
         click.echo("  number  revision  name")
-        for recipe in self._recipes.all():
+        for recipe in self._recipes.survey():
+            if isinstance(recipe, RecipeError):
+                click.echo(f"Warning: {recipe}", err=True)
+                continue
             star = "*" if self._is_in_use(recipe) else " "
             click.echo(f"{star} {recipe.number:>6}  {recipe.revision:>8}  {recipe.name}")
 
@@ -58,8 +61,6 @@ class Book:
         config = self._place.config
         calibration = config.calibration_in_use if config else None
         plan = self._plan(self._recipes.plan({}, calibration), models, source)
-        if config and plan.views.keys() != config.views.keys():
-            raise RecipeError(f"Give one model for each view: {', '.join(config.views)}.")
         self._changes.add(name, number, plan, by=who())
         click.echo(f"Added recipe {number}, {name}.")
 
@@ -74,8 +75,6 @@ class Book:
     ) -> None:
         """Keep whatever is not given."""
         recipe = self._recipes.find(name)
-        if not source and models.keys() - recipe.plan.views.keys():
-            raise RecipeError(f"The recipe has only the views {', '.join(recipe.plan.views)}.")
         plan = self._plan(recipe.plan, models, source)
         _show(proposal := self._changes.propose(recipe, plan, lambda *_: None))
         if not dry_run:
@@ -125,7 +124,19 @@ class Book:
             load_model(model)  # so that a refusal names this file, and not its copy
             rules = views[view].rules if checked("--model", view, ViewName) in views else None
             views[view] = ViewPlan(model=self._recipes.keep(model), rules=rules or ViewRules())
+        if (wanted := self._station_views()) and views.keys() != set(wanted):
+            raise RecipeError(
+                f"The station has the views {', '.join(wanted)}, and this would have "
+                f"{', '.join(views)}. Give one model for each of the station's."
+            )
         return Plan(views=views, calibration=plan.calibration)
+
+    def _station_views(self) -> list[str]:
+        """None are known of a data folder on which no station has run."""
+        if config := self._place.config:
+            return list(config.views)
+        defaults = [each for each in self._recipes.all() if each.number == DEFAULT_NUMBER]
+        return [view for recipe in defaults for view in recipe.plan.views]
 
 
 def _show(proposal: Proposal) -> None:

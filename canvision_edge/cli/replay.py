@@ -1,11 +1,14 @@
 """``canvision-edge replay``."""
 
+import time
 from contextlib import ExitStack
 from pathlib import Path
 
 import click
 
 from canvision_edge.cli._options import by_view
+
+_LAST_SCRAPE_S = 2
 
 
 @click.command()
@@ -53,7 +56,8 @@ def command(
 ) -> None:
     """Run the daemon on saved photos, with a timer for the photo-eye.
 
-    The k-th can takes the k-th photo under each folder, sorted by path and wrapping round.
+    The k-th can takes the k-th photo under each folder, sorted by path and wrapping round. With
+    --web, the page and the final counts are served for 2 s after the last can.
     """
     from canvision_edge.cli._checked import checked
     from canvision_edge.cli._daemon import load_view, open_station
@@ -97,3 +101,5 @@ def command(
             sources = {name: (model, ViewRules()) for name, model in models.items()}
             stack.enter_context(attach_desk(station, desk, sources, for_page=True))
         station.run(wait_for_subscriber=wait_for_subscriber)
+        if web and (last := station.reporter.heartbeat) and last.seq == count:
+            time.sleep(_LAST_SCRAPE_S)

@@ -4,6 +4,7 @@
 data folder. Where the last two belong follows from the station's file, and not from the archive.
 """
 
+import os
 import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping
@@ -17,7 +18,7 @@ from canvision_edge.history import History
 from canvision_edge.station.config import StationConfig
 from canvision_edge.station.folder import HISTORY
 
-MANIFEST, STATION = "backup.json", "station.toml"
+MANIFEST, STATION, KEYS = "backup.json", "station.toml", "named/keys"
 DATA = ("recipes", "drift", "users.json", "state.json")
 """What is copied from the data folder, beside the history."""
 
@@ -33,7 +34,7 @@ def named_paths(settings: Mapping[str, Any]) -> dict[str, Any]:
     """The files and folders that a station's settings name, by their place in the archive."""
     paths = {f"named/models/{name}": view["model"] for name, view in settings["views"].items()}
     paths["named/calibration"] = settings.get("calibration", "station.cvcal")
-    return paths | ({"named/keys": settings["keys"]} if settings.get("keys") else {})
+    return paths | ({KEYS: settings["keys"]} if settings.get("keys") else {})
 
 
 def write_backup(file: Path, path: Path, config: StationConfig, *, verdicts: bool) -> int:
@@ -52,6 +53,8 @@ def write_backup(file: Path, path: Path, config: StationConfig, *, verdicts: boo
                 zip_.writestr(MANIFEST, Manifest().model_dump_json())
                 for name, source in members.items():
                     zip_.write(source, name)
+            with draft.open("r+b") as written:  # it may be about to replace the only other backup
+                os.fsync(written.fileno())
             draft.replace(file)
     except OSError as error:
         raise CanvisionError(

@@ -98,10 +98,16 @@ class ViewConfig(PlannedView):
 
 
 def _check_address(address: str) -> str:
-    match = re.fullmatch(r"([\w.-]+|\[[0-9a-fA-F:]+\]):(?P<port>[0-9]{1,5})", address)
+    match = re.fullmatch(r"([\w.-]+|\[[0-9a-fA-F:]+\]):(?P<port>[0-9]{1,5})", address, re.ASCII)
     if match is None or int(match["port"]) > 65535:
         raise ValueError(f"should be HOST:PORT, like {DEFAULT_WEB}")
     return address
+
+
+def _check_host_name(name: str) -> str:
+    if not re.fullmatch(r"[\w.-]+", name, re.ASCII):
+        raise ValueError('should be a name alone, like "line-1.example.com", with no port or /')
+    return name
 
 
 WebAddress = Annotated[str, AfterValidator(_check_address)]
@@ -119,7 +125,7 @@ class DeskConfig(Settings):
 
     data: LocalPath | None = None
     web: WebAddress | None = None
-    web_names: tuple[str, ...] = ()
+    web_names: tuple[Annotated[str, AfterValidator(_check_host_name)], ...] = ()
     history: HistoryConfig = HistoryConfig()
     alarms: AlarmConfig = AlarmConfig()
 

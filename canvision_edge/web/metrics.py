@@ -39,8 +39,9 @@ class _Station(Collector):
     def collect(self) -> Iterator[Metric]:
         now = self._now
         yield self._one("up", "The station's loop is turning.", bool(now and now.heartbeat))
-        if now and now.heartbeat:
+        if now:
             yield from self._cans(now)
+        if now and now.heartbeat:
             yield from self._state(now.heartbeat)
             yield from self._health(now, now.heartbeat)
 

@@ -65,8 +65,8 @@ class Users:
         """Add a user, or replace the one of this name."""
         if name.strip().lower() in _RESERVED or not name.strip():
             raise CanvisionError(f'The audit log needs the name "{name}". Choose another.')
-        if len(password) not in PASSWORD_LENGTHS:
-            raise CanvisionError("A password has 8 to 128 characters. Choose another.")
+        if len(password) not in PASSWORD_LENGTHS or not password.isprintable():
+            raise CanvisionError("A password has 8 to 128 printable characters. Choose another.")
         user = User(name=name, role=role, password=generate_password_hash(password))
         self._save(self.all() | {name: user})
 

@@ -1,5 +1,6 @@
 """``recipe``, ``user``, ``export``, ``backup``, ``restore`` and ``replay --web``."""
 
+import errno
 import json
 import os
 import shutil
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import zipfile
 from contextlib import closing
+from types import SimpleNamespace
 
 import cv2
 import pytest
@@ -78,6 +80,12 @@ def test_recipes_from_the_command_line_on_a_running_station(start, tmp_path):
     assert invoke("recipe", "rollback", "tall", *place, *station).exit_code == 0
     assert line.reasons(bad()) == [Reason.DEFECT]
     assert "nothing to roll back" in invoke("recipe", "rollback", "tall", *place).stderr
+    lids = tmp_path / "b" / "lids.toml"
+    lids.write_text(STATION.replace("views.side", "views.lid"))
+    assert "has the views side" in invoke("recipe", "update", "2", "--from", lids, *place).stderr
+    assert "no recipe" in invoke("recipe", "switch", "9" * 5000, *place).stderr
+    shutil.copy(line.data / "recipes" / "002.json", line.data / "recipes" / "004.json")
+    assert "004.json holds recipe 2" in invoke("recipe", "list", *place).stderr
     assert invoke("export", tmp_path / "out", *place).exit_code == 0
     assert len(list(tmp_path.glob("out/side/defective/*.jpg"))) == 1
 
@@ -136,6 +144,50 @@ def test_restore_refuses_what_is_not_a_whole_backup(tmp_path, manifest, words):
     assert list(tmp_path.iterdir()) == [file]
 
 
+def test_a_restore_that_fails_midway_puts_everything_back(tmp_path, monkeypatch):
+    def files():
+        found = (path for path in config.parent.rglob("*") if path.suffix != ".lock")
+        return {path: path.is_file() and path.read_bytes() for path in found}
+
+    def fill_the_disk(source, place):
+        assert not config.exists(), "no station can start meanwhile"
+        if place.name == "history":
+            raise OSError(errno.ENOSPC, "No space left on device")
+        source.rename(place)
+
+    config = write_station(tmp_path / "line")
+    user = ("user", "add", "--role=quality", "--config", config)
+    assert "printable" in invoke(*user, "a", input="correct\thorse").stderr
+    invoke(*user, "a", input=PASSWORD)
+    invoke("backup", file := tmp_path / "line.zip", "--config", config)
+    invoke(*user, "b", input=PASSWORD)
+    before, restore = files(), ("restore", file, "--config", config, "--replace")
+    with monkeypatch.context() as full:
+        full.setattr(shutil, "move", fill_the_disk)
+        assert "No space" in invoke(*restore).stderr
+    assert files() == before
+    assert invoke(*restore).stdout.count("Kept the old") == 2
+    assert (config.read_text(), list(Users(config.parent / "data").all())) == (STATION, ["a"])
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root restores for another user")
+def test_the_station_can_read_keys_that_root_restores_outside_its_data_folder(tmp_path):
+    config, spare = write_station(tmp_path / "old"), tmp_path / "spare"
+    config.write_text(f'keys = "keys"{STATION}')
+    invoke("keys", config.with_name("keys"), "--client", "plc")
+    invoke("backup", file := tmp_path / "line.zip", "--config", config)
+    (spare / "data").mkdir(parents=True)
+    os.chown(spare / "data", 1234, 1234)
+    assert invoke("restore", file, "--config", spare / "station.toml").exit_code == 0
+    assert (spare / "keys" / "station.key_secret").stat().st_uid == 1234
+
+
+@pytest.mark.parametrize("name", ["line-1:8080", "http://line-1", ""])
+def test_a_web_name_that_could_never_match_is_refused(tmp_path, name):
+    (config := write_station(tmp_path)).write_text(f'web_names = ["{name}"]{STATION}')
+    assert "a name alone" in invoke("run", "--check", "--config", config).stderr
+
+
 def replay(folder, *more):
     cv2.imwrite(str(folder / "can.png"), bad())
     views = (f"--model=side={MODEL}", f"--images=side={folder}", "--publish=tcp://127.0.0.1:*")
@@ -154,6 +206,18 @@ def test_replay_serves_the_page_and_metrics_with_no_file_and_leaves_nothing(stac
     daemon.terminate()
     assert b"Traceback" not in daemon.communicate(timeout=PATIENCE_S)[1]
     assert (daemon.returncode, os.path.exists(ready["data"])) == (0, False)  # noqa: PTH110
+
+
+def test_replay_still_serves_the_count_after_its_last_can(tmp_path, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    scraped = []
+    pause = SimpleNamespace(
+        sleep=lambda _: scraped.append(Client(f"http://{address}/").fetch("metrics")[1])
+    )
+    monkeypatch.setattr("canvision_edge.cli.replay.time", pause)
+    assert invoke(*replay(tmp_path, f"--web={address}", "--count=3")).exit_code == 0
+    assert b'canvision_cans_total{station="line-1",verdict="reject"} 3.0' in scraped[0]
 
 
 def test_a_port_in_use_stops_replay_but_not_a_station(stack, tmp_path):
