@@ -27,7 +27,19 @@ def command(*, path: Path, check: bool) -> None:
 
     config = load_settings(path, StationConfig)
     assembly = Assembly(path, config)
-    views = assembly.load_views(config)
+
+    def load_views(new: StationConfig) -> list[View]:
+        views = assembly.load_views(new)
+        if new.data:
+            from canvision_edge.history import History
+            from canvision_edge.station.folder import HISTORY
+            from canvision_edge.station.recipes import Recipes
+            from canvision_edge.teaching.changes import Changes
+
+            Changes(Recipes(new.data), History(new.data / HISTORY)).check_file(path, new.sources)
+        return views
+
+    views = load_views(config)
     if check:
         click.echo(config.model_dump_json(indent=2))
         return
@@ -60,5 +72,5 @@ def command(*, path: Path, check: bool) -> None:
             else:
                 station.replace_views(views)
 
-        with reload_on_hangup(lambda: reload(station, path, config, assembly.load_views, adopt)):
+        with reload_on_hangup(lambda: reload(station, path, config, load_views, adopt)):
             station.run()

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from filelock import FileLock
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
@@ -54,6 +54,11 @@ class ViewPlan(_Part):
 
     model: _Hash
     rules: ViewRules = ViewRules()
+
+    @classmethod
+    def of(cls, model: str, rules: ViewRules) -> Self:
+        """From a view's settings, of which it takes only the rules."""
+        return cls(model=model, rules=rules.model_dump(include=set(ViewRules.model_fields)))
 
 
 class Plan(_Part):
@@ -199,11 +204,9 @@ class Recipes:
 
     def plan(self, views: Mapping[str, tuple[Path, ViewRules]], calibration: Path | None) -> Plan:
         """Keep copies of these models and this calibration, and return the plan that names them."""
-        rules = set(ViewRules.model_fields)
         return Plan(
             views={
-                name: ViewPlan(model=self.keep(model), rules=given.model_dump(include=rules))
-                for name, (model, given) in views.items()
+                name: ViewPlan.of(self.keep(model), given) for name, (model, given) in views.items()
             },
             calibration=self.keep(calibration) if calibration else None,
         )
@@ -212,7 +215,7 @@ class Recipes:
         """Keep a copy of a file, and return its hash."""
         try:
             content = source.read_bytes()
-            copy = self._copy(name := _hash(content))
+            copy = self._copy(name := hash_of(content))
             if not copy.exists() or copy.read_bytes() != content:
                 write_atomically(copy, content)
         except OSError as error:
@@ -230,7 +233,7 @@ class Recipes:
         """
         path = self._copy(name)
         with suppress(OSError):
-            if _hash(path.read_bytes()) == name:
+            if hash_of(path.read_bytes()) == name:
                 return path
         raise RecipeError(
             f"{path} is missing, damaged or replaced, so it is refused. Restore a backup, or give "
@@ -263,7 +266,8 @@ class Recipes:
             ) from error
 
 
-def _hash(content: bytes) -> str:
+def hash_of(content: bytes) -> str:
+    """The name by which a plan knows a file."""
     return hashlib.sha256(content).hexdigest()[:24]
 
 

@@ -1,12 +1,15 @@
 """A change to a recipe: proposed, tried on the labelled cans, and only then put in force."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from canvision_edge.core import CanvisionError
-from canvision_edge.history import History
-from canvision_edge.station.recipes import Plan, Recipe, RecipeError, Recipes, ViewPlan
+from canvision_edge.core import CanvisionError, ConfigError
+from canvision_edge.core.rules import ViewRules
+from canvision_edge.history import Can, History
+from canvision_edge.station.recipes import Plan, Recipe, RecipeError, Recipes, ViewPlan, hash_of
+from canvision_edge.station.setup import DEFAULT_NUMBER, DEFAULT_RECIPE
 from canvision_edge.teaching.comparison import (
     OnPhoto,
     Trial,
@@ -16,6 +19,7 @@ from canvision_edge.teaching.comparison import (
     try_on_labelled,
 )
 from canvision_edge.vision.inspector import Inspector
+from canvision_edge.vision.model import load_model
 
 _Difference = tuple[str, bool]  # in words, and whether it may pass a can that was rejected
 
@@ -87,9 +91,7 @@ class Changes:
         for view, new in plan.views.items():
             if (old := recipe.plan.views.get(view)) == new:
                 continue
-            before, after = None, inspector_of(self._recipes, new)
-            with suppress(CanvisionError):  # a change may be the cure for a damaged model
-                before = inspector_of(self._recipes, old) if old else None
+            before, after = self._in_force(old), inspector_of(self._recipes, new)
             found = list(_differences(old or new, new, before, after))
             differences += [(f"{view}: {words}", loosens) for words, loosens in found]
             tried = try_on_labelled(self._history, recipe.name, view, (before, after), on_photo)
@@ -141,6 +143,43 @@ class Changes:
         models = {view: inspector_of(self._recipes, p).model.id for view, p in plan.views.items()}
         self._history.audit(by, "add recipe", {"recipe": name, "number": number, "models": models})
         return self._recipes.add(name, number, plan, by=by, note=note)
+
+    def check_file(self, path: Path, sources: Mapping[str, tuple[Path, ViewRules]]) -> None:
+        """Try what a station's file changes in the default recipe. It writes nothing.
+
+        Raises:
+            ConfigError: It would pass a known defect. Trouble with the data folder raises nothing.
+        """
+        escapes = []
+        for view, (model, rules) in sources.items():
+            with suppress(CanvisionError, OSError):
+                escapes += self._escapes(view, model, rules)
+        if escapes:
+            raise ConfigError(
+                f"The new models or rules in {path} would pass {len(escapes)} of the known "
+                "defects. Put the old ones back, or override this with: canvision-edge recipe "
+                f"update {DEFAULT_RECIPE} --from {path} --config {path} --override REASON"
+            )
+
+    def _escapes(self, view: str, model: Path, rules: ViewRules) -> list[Can]:
+        recipe = self._recipes.find(str(DEFAULT_NUMBER))
+        old, new = recipe.plan.views.get(view), ViewPlan.of(hash_of(model.read_bytes()), rules)
+        if new in (old, recipe.configured and recipe.configured.views.get(view)):
+            return []
+        known = [can for can, label in labelled(self._history, recipe.name, view) if not label.good]
+        if not known:
+            return []
+        after = Inspector(load_model(model), rules)
+        found = _differences(old or new, new, self._in_force(old), after)
+        if not any(loosens for _, loosens in found):
+            return []
+        photo = self._history.photo
+        return [can for can in known if after.inspect(photo(can.id, view).image()).reason is None]
+
+    def _in_force(self, plan: ViewPlan | None) -> Inspector | None:
+        with suppress(CanvisionError):  # a change may be the cure for a damaged model
+            return inspector_of(self._recipes, plan) if plan else None
+        return None
 
     def _known_defects(self, recipe: Recipe) -> frozenset[tuple[int, str]]:
         return frozenset(

@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -94,6 +95,26 @@ def test_recipes_from_the_command_line_on_a_running_station(start, tmp_path):
     line.close()
     assert "stopped" in invoke("recipe", "switch", "tall", *place).stdout
     assert start().run(good())[0].recipe == "tall"
+
+
+def test_a_file_that_would_pass_a_known_defect_needs_an_override(start, stack, tmp_path):
+    config = write_station(tmp_path)
+    with closing(start(tmp_path / "data")) as line:
+        line.history.label(line.stored(line.run(bad())[0]).id, "side", good=False, by="test")
+    daemon, _ = launch(stack, "run", "--config", config)
+    events = map(json.loads, daemon.stderr)
+    next(event for event in events if event["event"] == "running")
+    write_station(tmp_path, "zones = [{ box = [0, 0, 4000, 4000], limit = 1000 }]")
+    daemon.send_signal(signal.SIGHUP)
+    assert "known defects" in next(e for e in events if e["event"].startswith("reload"))["cause"]
+    daemon.terminate()
+    daemon.communicate(timeout=PATIENCE_S)
+
+    refused = invoke("run", "--config", config, "--check")
+    assert refused.exit_code == 78
+    assert invoke(*refused.stderr.partition(": canvision-edge ")[2].split()).exit_code == 0
+    assert invoke("run", "--config", config, "--check").exit_code == 0
+    assert line.audited("override").detail["reason"] == "REASON"
 
 
 def test_one_file_sets_up_a_spare(start, stack, tmp_path):
