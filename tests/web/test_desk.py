@@ -90,6 +90,7 @@ def test_challenge_cans_are_not_production_and_an_escape_holds_until_acknowledge
     assert [can.challenge for can in line.run(bad(), good(), good())] == ["bad", "good", None]
     line.keeper.start_challenge(1, 1, "test")
     line.run(good() * 0, good())
+    until(lambda: not line.keeper.challenge)  # it is counted after the verdict has gone out
     line.keeper.start_challenge(1, 1, "test")
     cans = line.run(good(), good(), good())
     assert [can.reason for can in cans] == [None, Reason.NOT_READY, Reason.NOT_READY]
