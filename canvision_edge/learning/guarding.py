@@ -25,9 +25,8 @@ _MARGINS = Measures(
     strangeness=0.3,
 )
 # These hold whatever the training photos show. A good can that stands 12% nearer or farther than
-# those did has a mismatch of up to 0.6. A place with a smear below 0 is not even blank: on bare
-# steel, a highlight that has moved does as much.
-_BOUNDS = {"darkness": (-np.inf, -np.log(6)), "mismatch": (0.6, 0.7), "smear": (0, np.inf)}
+# those did has a mismatch of up to 0.6.
+_BOUNDS = {"darkness": (-np.inf, -np.log(6)), "mismatch": (0.6, 0.7)}
 _INDEX = {name: index for index, name in enumerate(Measures._fields)}
 _DETAIL_PHOTOS = 100
 _BLANK = 0.25  # of the detail that the plainer good cans show at a place
@@ -47,8 +46,12 @@ def fit_guard(good: Sequence[Measures], defective: Sequence[Measures], blank: Fl
     values, margins = np.array(good), np.array(_MARGINS)
     middle = np.median(values, axis=0)
     fence = middle + 5 * np.median(np.abs(values - middle), axis=0) + 1.7 * margins
-    fence[_INDEX["smear"]] = np.inf  # a shadow on a good can gives it a long tail
-    limits = np.vstack([middle, values[(values <= fence).all(1)]]).max(0) + margins
+    smear = _INDEX["smear"]
+    fence[smear] = np.inf  # a shadow or a wandering highlight on a good can gives it a long tail
+    worst = np.vstack([middle, values[(values <= fence).all(1)]]).max(0)
+    limits = worst + margins
+    # That tail may be as long again. Above 0, a place is blank however the good cans vary.
+    limits[smear] = max(limits[smear], min(2 * worst[smear] - middle[smear], 0))
     for name, bounds in _BOUNDS.items():
         limits[_INDEX[name]] = np.clip(limits[_INDEX[name]], *bounds)
     wider = limits.copy()
@@ -56,5 +59,5 @@ def fit_guard(good: Sequence[Measures], defective: Sequence[Measures], blank: Fl
         wider = np.maximum(limits, np.quantile(defective, 0.99, axis=0) + margins / 2)
         exposure = [_INDEX[name] for name in ("glare", "noise", "darkness")]
         wider[exposure] = np.minimum(wider, limits + margins)[exposure]  # damage is little excuse
-    wider[_INDEX["smear"]] = np.inf  # a dent flattens a place too, and should be called a dent
+    wider[smear] = np.inf  # a dent flattens a place too, and should be called a dent
     return Guard(limits, wider, blank)

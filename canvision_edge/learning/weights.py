@@ -15,6 +15,10 @@ FALLBACK_WEIGHTS = "timm/resnet18.a1_in1k"
 NO_WEIGHTS = "none"
 
 _FILE = "model.safetensors"
+_OFFLINE = (
+    f"Without internet, fetch {_FILE} from https://huggingface.co/{DEFAULT_WEIGHTS} on another "
+    "machine and pass it with --weights."
+)
 _SHAPES = {"blocks.4.2.conv_pwl.weight": (96, 576, 1, 1), "conv1.weight": (64, 3, 7, 7)}
 
 
@@ -33,27 +37,26 @@ def fetch_weights(source: str | None) -> Pretrained:
     if source is not None:
         is_file = Path(source).exists() or source.endswith(".safetensors")
         name = Path(source).name if is_file else source
-        return Pretrained(_read(Path(source) if is_file else _download(source)), name)
+        return Pretrained(_read(Path(source) if is_file else download(source)), name)
     try:
-        return Pretrained(_read(_download(DEFAULT_WEIGHTS)), DEFAULT_WEIGHTS)
+        return Pretrained(_read(download(DEFAULT_WEIGHTS)), DEFAULT_WEIGHTS)
     except ModelError as error:
         try:
-            tensors = _read(_download(FALLBACK_WEIGHTS))
+            tensors = _read(download(FALLBACK_WEIGHTS))
         except ModelError:
             raise error from None
     note = f"{DEFAULT_WEIGHTS} cannot be downloaded, so the weaker {FALLBACK_WEIGHTS} is used."
     return Pretrained(tensors, FALLBACK_WEIGHTS, note)
 
 
-def _download(name: str) -> Path:
+def download(name: str, remedy: str = _OFFLINE) -> Path:
+    """The weights of a model on the hub, from the cache if they are there."""
     try:
         cached = try_to_load_from_cache(name, _FILE)
         return Path(cached if isinstance(cached, str) else hf_hub_download(name, _FILE))
     except Exception as error:  # the hub's and its HTTP client's errors share no narrower base
         raise ModelError(
-            f"Cannot download the pretrained weights {name} ({type(error).__name__}). Without "
-            f"internet, fetch {_FILE} from https://huggingface.co/{DEFAULT_WEIGHTS} on another "
-            "machine and pass it with --weights."
+            f"Cannot download the pretrained weights {name} ({type(error).__name__}). {remedy}"
         ) from error
 
 

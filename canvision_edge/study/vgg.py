@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 
 from canvision_edge.core import ModelError
+from canvision_edge.learning.weights import download
 from canvision_edge.study.splits import Examples, Scorer
 from canvision_edge.vision.arrays import PATCH_PX, Floats
 
@@ -32,7 +32,7 @@ def load_vgg(source: str) -> nn.Sequential:
     is_file = Path(source).exists() or source.endswith(".safetensors")
     network = nn.Sequential()
     try:
-        with safe_open(source if is_file else _download(source), "pt") as file:
+        with safe_open(source if is_file else download(source, _REMEDY), "pt") as file:
             for count in _BLOCKS:
                 for _ in range(count):
                     name = f"features.{len(network)}"
@@ -89,11 +89,3 @@ def fit_vgg(
             return np.asarray(tuned(features(rows)).double().softmax(1)[:, 1].numpy())
 
     return score
-
-
-def _download(name: str) -> str:
-    try:
-        cached = try_to_load_from_cache(name, _FILE)
-        return cached if isinstance(cached, str) else hf_hub_download(name, _FILE)
-    except Exception as error:  # the hub's and its HTTP client's errors share no narrower base
-        raise ModelError(f"Cannot download {name} ({type(error).__name__}). {_REMEDY}") from error

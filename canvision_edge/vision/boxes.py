@@ -28,7 +28,8 @@ class Peak(NamedTuple):
 def find_peaks(scores: Floats) -> Iterator[Peak]:
     """The places that score above 1, worst first. ``scores`` is float32, one for each cell."""
     fine = np.asarray(cv2.resize(scores, None, fx=_ZOOM, fy=_ZOOM))
-    remaining, step = scores.copy(), STRIDE_PX // _ZOOM
+    summits = scores == cv2.dilate(scores, np.ones((3, 3), np.uint8))  # a slope gets no box
+    remaining, step = scores * summits, STRIDE_PX // _ZOOM
     for _ in range(MOST_BOXES):
         _, height, _, (column, row) = cv2.minMaxLoc(remaining)
         if height <= 1:

@@ -82,18 +82,19 @@ def measure(
         cv2.resize(cv2.extractChannel(view.pixels, 1), None, fx=0.5, fy=0.5), np.uint8
     )
     noise = _quantile(haar[:, 2], 0.25) ** 2 * levels_per_unit
-    clipped = haar[:, -1] * levels_per_unit > _CLIPPED_LEVEL - view.brightness
+    clipped = planes[..., -1] * levels_per_unit > _CLIPPED_LEVEL - view.brightness
     detail = block_detail(planes)
-    least, shown = (cv2.blur(each * blocks, _SMEAR_BLOCKS) for each in (least_detail, detail))
+    unburnt = blocks & ~clipped  # a highlight has no detail either, and counts as glare
+    least, shown = (cv2.blur(each * unburnt, _SMEAR_BLOCKS) for each in (least_detail, detail))
     past = np.add(view.corner, framing.window) - framing.canvas
     return Measures(
         coarseness=max(float(np.log(view.zoom)), 0),
         overhang=max(
             max(-min(view.corner), int(past.max())) / max(framing.window) - _BELT_MARGIN, 0
         ),
-        smear=float(np.log(((least + 1e-4) / (shown + 1e-4))[blocks].max())),
+        smear=float(np.log(((least + 1e-5) / (shown + 1e-4))[blocks].max())),
         darkness=-float(np.log(view.brightness + 1)),
-        glare=int(np.count_nonzero(clipped)) / len(haar),
+        glare=int(np.count_nonzero(clipped[blocks])) / len(haar),
         noise=float(np.log(noise + 0.25)),
         mismatch=1 - view.match,
         blur_across=_blur(green, 1, 0),

@@ -31,3 +31,9 @@ def test_boxes_are_limited():
     scores = np.zeros((40, 40), np.float32)
     scores[::4, ::4] = 2
     assert len(list(find_peaks(scores))) == MOST_BOXES
+
+
+def test_the_slope_of_a_strong_defect_gets_no_boxes_of_its_own():
+    rows, columns = np.ogrid[:15, :15]
+    scores = np.float32(12 / (1 + np.hypot(rows - 7, columns - 7)))
+    assert [peak.cell for peak in find_peaks(scores)] == [(7, 7)]

@@ -106,3 +106,11 @@ def test_a_score_that_is_not_a_number_is_rejected(model):
 )
 def test_an_array_that_is_no_photo_is_a_bad_image(side_model, image):
     assert Inspector(side_model).inspect(image).reason is Reason.BAD_IMAGE
+
+
+def test_a_highlight_is_not_called_a_smear(side_model):
+    image = good_can(side_model)
+    image[200:290, 150:240] = 255
+    examination = Inspector(side_model).examine(image)
+    assert examination.finding.verdict == "reject"
+    assert examination.measures.smear < 0
