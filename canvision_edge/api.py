@@ -158,6 +158,7 @@ def train(  # noqa: PLR0913
     dataset, conditions = read_dataset(Path(data)), captured_under(find_files(Path(data)))
     for problem in (*dataset.warnings, *dataset.problems):
         warn(problem.message)
+    dataset.check_not_all_for_testing()
 
     from canvision_edge.learning import training
 

@@ -38,14 +38,18 @@ def command(what: str, photos: Path, *, base: Path, out: Path, as_json: bool) ->
     check_writable(out)
     for problem in (*dataset.warnings, *dataset.problems):
         print_warning(problem.message)
+    dataset.check_not_all_for_testing()
+    samples = dataset.for_training()
     if what == "correct":
-        model, report = correct_model(model, dataset.for_training())
+        model, report = correct_model(model, samples)
     else:
         conditions, rate = captured_under(find_files(photos)), model.good_scores.false_reject_rate
         with show_progress(quiet=as_json) as progress:
-            model, report = teach_product(model, dataset.for_training(), rate, progress)
+            model, report = teach_product(model, samples, rate, progress)
         if conditions:
             model = replace(model, training=model.training | {RECORD: conditions.model_dump()})
+    if unused := len(dataset.samples) - len(samples):
+        report["Not used"] = [f"{unused} photos that are unlabelled or kept for testing."]
     save_model(model, out)
     if as_json:
         click.echo(json.dumps({"model": model.id, "report": report}))

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from canvision_edge.core import Box
+from canvision_edge.core import Box, DatasetError
 
 Split = Literal["train", "val", "test"]
 Size = tuple[int, int]
@@ -105,6 +105,14 @@ class Dataset:
             for sample in self.samples
             if sample.label is not Label.UNLABELLED and sample.split != "test"
         )
+
+    def check_not_all_for_testing(self) -> None:
+        """Raise ``DatasetError`` if the split is why there is nothing to learn from."""
+        if not self.for_training() and any(s.label is not Label.UNLABELLED for s in self.samples):
+            raise DatasetError(
+                "Every labelled photo is in the test split, which is never learnt from. Put some "
+                "in a folder named train, or name the test folder itself."
+            )
 
     def without(self, problems: Sequence[Problem]) -> "Dataset":
         """The data set with the photos of these problems left out and named."""

@@ -47,7 +47,8 @@ def read_material(
     window: Size | None = None,
 ) -> Material:
     """Choose the framing and preprocess every photo. One full-size photo is in memory at a time."""
-    kinds = _kinds(samples)
+    kinds = tuple(sorted({kind for sample in samples for kind in sample.kinds}))
+    check_kinds(kinds)
     unreadable: dict[Sample, str] = {}
 
     def read(sample: Sample) -> Image | None:
@@ -86,8 +87,8 @@ def read_material(
     return Material(framing, kinds, photos, list(unreadable.values()))
 
 
-def _kinds(samples: Sequence[Sample]) -> tuple[str, ...]:
-    kinds = tuple(sorted({kind for sample in samples for kind in sample.kinds}))
+def check_kinds(kinds: Sequence[str]) -> None:
+    """Raise ``DatasetError`` unless a model can hold these kinds of defect."""
     if len(kinds) >= SYNTHETIC:
         raise DatasetError(
             f"The labels name {len(kinds)} kinds of defect, and a model holds {SYNTHETIC - 1}. "
@@ -96,7 +97,6 @@ def _kinds(samples: Sequence[Sample]) -> tuple[str, ...]:
     for kind in kinds:
         if not kind.isprintable():
             raise DatasetError(f"The class {kind!a} is not valid text. Rename its folder or label.")
-    return kinds
 
 
 def _smallest_mark(samples: Sequence[Sample], frame_pixels: int) -> float | None:

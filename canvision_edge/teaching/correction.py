@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from canvision_edge.core import ANOMALY, DatasetError, ModelError, Reason
-from canvision_edge.datasets import Label, Sample
+from canvision_edge.datasets import Dataset, Label, Sample, verify_photos
 from canvision_edge.learning.crops import CropSampler, cell_labels
 from canvision_edge.learning.photos import SYNTHETIC, Photo, prepare_photo
+from canvision_edge.learning.reading import check_kinds
 from canvision_edge.learning.recipe import Recipe
 from canvision_edge.learning.report import Report
 from canvision_edge.teaching.refit import refit_mean, with_kinds, with_points
@@ -60,13 +61,10 @@ def correct_model(model: Model, samples: Sequence[Sample]) -> tuple[Model, Repor
     """Refit the GP to labelled photos. Those that it gets right help to hold it steady."""
     use_one_thread()
     head, anchors = check_teachable(model)
-    labelled = [sample for sample in samples if sample.label is not Label.UNLABELLED]
-    if not labelled:
-        raise DatasetError("No photo is labelled. Put good ones in good/, and box the defects.")
+    labelled, left_out = _trusted(model, samples)
     marked = {mark.kind for sample in labelled for mark in sample.marks}
     kinds = (*model.kinds, *sorted(marked.difference(model.kinds, [ANOMALY])))
-    if len(kinds) >= SYNTHETIC - 1:
-        raise DatasetError(f"The labels name {len(kinds)} kinds of defect. Merge similar kinds.")
+    check_kinds((*kinds, ANOMALY))
     wrong = _wrong(model, labelled)
     photos = [
         prepare_photo(sample, read_image(sample.path), model.framing, (*kinds, ANOMALY))
@@ -91,7 +89,27 @@ def correct_model(model: Model, samples: Sequence[Sample]) -> tuple[Model, Repor
             photos=model.photos | {photo.fingerprint for photo in photos},
             training=model.training | {"corrected_from": model.id},
         )
-    return corrected, _report(len(labelled), wrong, _wrong(corrected, labelled))
+    report = _report(len(labelled), wrong, _wrong(corrected, labelled))
+    return corrected, report | ({"Left out": left_out} if left_out else {})
+
+
+def _trusted(model: Model, samples: Sequence[Sample]) -> tuple[list[Sample], list[str]]:
+    """The labelled photos that may be taught, and a message for each of the others."""
+    labelled = tuple(sample for sample in samples if sample.label is not Label.UNLABELLED)
+    if not labelled:
+        raise DatasetError("No photo is labelled. Put good ones in good/, and box the defects.")
+    read = verify_photos(Dataset(labelled))
+    # An export that lost a box would otherwise teach the model to pass that defect.
+    doubted = _wrong(model, [sample for sample in read.samples if sample.presumed_good])
+    left_out = [problem.message for problem in read.problems] + [
+        f"{sample.path} is rejected, and good only because its labels are empty. "
+        "Box its defect, or if it has none, move it to a folder named good."
+        for sample in doubted
+    ]
+    trusted = [sample for sample in read.samples if sample not in doubted]
+    if not trusted:
+        raise DatasetError(f"None of the photos can be taught. {left_out[0]}")
+    return trusted, left_out
 
 
 def _wrong(model: Model, samples: Sequence[Sample]) -> dict[Sample, Reason | None]:

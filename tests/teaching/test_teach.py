@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from canvision_edge.cli._demo import demo_model
-from canvision_edge.core import ModelError
+from canvision_edge.core import DatasetError, ModelError
 from canvision_edge.datasets import Label, Mark, Sample, read_dataset
 from canvision_edge.simulation.photos import write_photos
 from canvision_edge.teaching import correction
@@ -131,3 +131,37 @@ def test_refusals_name_the_remedy(tmp_path, side_model, good, monkeypatch):
     monkeypatch.setattr(correction, "MOST_POINTS", len(side_model.head.inducing))
     with pytest.raises(ModelError, match="canvision-edge train"):
         correct_model(side_model, [stamped(good[0], tmp_path, 0.1, Label.DEFECTIVE)])
+
+
+def test_a_defect_whose_box_was_lost_is_not_taught_as_good(side_model, samples, good):
+    defective = next(sample for sample in samples if sample.kind == "scratch")
+    lost = replace(defective, label=Label.GOOD, marks=(), kind=None, presumed_good=True)
+    model, report = correct_model(side_model, [lost, good[0]])
+    assert rejects(model, [lost]) == 1
+    assert f"{lost.path} is rejected, and good only because" in report["Left out"][0]
+    with pytest.raises(DatasetError, match="folder named good"):
+        correct_model(side_model, [lost])
+
+
+def test_a_cut_off_photo_is_named_and_the_rest_are_taught(tmp_path, side_model, good):
+    (cut := tmp_path / "cut.jpg").write_bytes(good[0].path.read_bytes()[:9000])
+    _, report = correct_model(side_model, [Sample(cut, Label.GOOD, "cut"), good[1]])
+    assert "of 1 photos" in report["Corrected"][0]
+    assert "cut.jpg: the file is cut off" in report["Left out"][0]
+
+
+def test_a_kind_that_is_not_text_is_refused(side_model, good):
+    marks = (Mark("d\udce9faut", (178, 238, 24, 24)),)
+    with pytest.raises(DatasetError, match="not valid text"):
+        correct_model(side_model, [replace(good[0], label=Label.DEFECTIVE, marks=marks)])
+
+
+def test_photos_kept_for_testing_are_accounted_for(canvision, tmp_path, good):
+    def teach_with(split, sample):
+        (folder := tmp_path / "data" / split / "good").mkdir(parents=True)
+        shutil.copy(sample.path, folder)
+        options = "--from", demo_model("side"), "--out", tmp_path / "new.cvmodel"
+        return canvision("teach", "correct", tmp_path / "data", *options)
+
+    assert "Every labelled photo is in the test split" in teach_with("test", good[0]).stderr
+    assert "Not used\n  1 photos" in teach_with("train", good[1]).stdout
