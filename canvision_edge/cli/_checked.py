@@ -8,10 +8,10 @@ from pydantic import TypeAdapter, ValidationError
 from canvision_edge.core.rules import FalseRejectRate
 
 
-def checked(option: str, value: object, rule: Any) -> Any:  # noqa: ANN401
-    """The value as the pydantic type ``rule`` reads it."""
+def checked(option: str, value: object, rule: Any, field: str | None = None) -> Any:  # noqa: ANN401
+    """The value as the pydantic type ``rule`` reads it, as a whole or as one ``field``."""
     try:
-        return TypeAdapter(rule).validate_python(value)
+        return TypeAdapter(rule).validate_python({field: value} if field else value)
     except ValidationError as error:
         problem = error.errors()[0]["msg"].removeprefix("Value error, ").removeprefix("Input ")
         raise click.BadParameter(f"{value!r}: {problem}.", param_hint=option) from error

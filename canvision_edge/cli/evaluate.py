@@ -60,7 +60,10 @@ def command(
     from canvision_edge.vision.threads import use_one_thread
 
     given = {name: value for name, value in assumed.items() if value is not None}
-    line = checked("--rate, --shift-hours or --defective-share", given, Line)
+    for option in click.get_current_context().command.params:
+        if option.name in given:
+            checked(option.opts[0], given[option.name], Line, field=option.name)
+    line = Line.model_validate(given)
     use_one_thread()
     loaded = load_model(model)
     report_files(out)  # fails now, and not after the work

@@ -45,7 +45,9 @@ def _draft(path: Path) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".canvision-") as folder:
             yield Path(folder, "draft")
     except OSError as error:
+        in_the_way = isinstance(error, FileExistsError)
+        cause = f"{error.filename} is not a folder" if in_the_way else error.strerror
         raise CanvisionError(
-            f"Cannot write {path}: {error.strerror}. Name a file in a folder that this user may "
-            "write, with free space."
+            f"Cannot write {path}: {cause}. Name a file in a folder that this user may write, "
+            "with free space."
         ) from error

@@ -188,3 +188,20 @@ def test_wrong_options_are_named(folder, arguments, words):
 def test_photos_without_labels_are_refused(data):
     (data / "good").rename("monday")
     assert "No photo has a label" in run(folder="monday").stderr
+
+
+def test_a_kind_named_like_a_row_of_the_summary_keeps_its_own(data):
+    (data / "dent").rename(data / "escapes")
+    kind, shift = (row for row in run().stdout.splitlines() if row.startswith("  escapes"))
+    assert "0 of 1" in kind
+    assert "0 (0 to" in shift
+
+
+def test_the_one_wrong_assumption_is_named():
+    result = run("--rate", 600, "--shift-hours", 0)
+    assert "Invalid value for --shift-hours: '0': should be greater than 0." in result.stderr
+
+
+def test_a_file_in_place_of_the_reports_folder_is_named():
+    Path("notes").touch()
+    assert "notes is not a folder" in run("--out", "notes/report.html").stderr

@@ -8,21 +8,25 @@ from canvision_edge.learning.proof.report import Report
 def summarise(report: Report) -> str:
     """A few lines, without the warnings."""
     figures, line = report.figures, report.line
-    rows = {
-        "Photos": f"{figures.good} good and {figures.defective} defective (split: {report.split})",
-        "False rejects": _rate(report.false_rejects),
-        "Escapes": _rate(report.escapes),
-        **{f"  {name}": _rate(kind.escapes) for name, kind in report.kinds.items()},
-    }
+    photos = f"{figures.good} good and {figures.defective} defective (split: {report.split})"
+    rows = [
+        ("Photos", photos),
+        ("False rejects", _rate(report.false_rejects)),
+        ("Escapes", _rate(report.escapes)),
+        *((f"  {name}", _rate(kind.escapes)) for name, kind in report.kinds.items()),
+    ]
     if figures.auroc is not None:
-        rows["AUROC"] = decimal(figures.auroc)
+        rows.append(("AUROC", decimal(figures.auroc)))
     if figures.boxed:
-        rows["Box on the mark"] = f"{percent(figures.hit_rate)} of {figures.boxed} marked rejects"
-    rows["In a shift"] = f"{amount(line.cans)} cans, {percent(line.defective_share)} defective"
-    rows["  false rejects"] = _cans(report.false_rejects_per_shift)
-    rows["  escapes"] = _cans(report.escapes_per_shift)
-    width = max(map(len, rows)) + 2
-    return "\n".join(f"{name:{width}}{text}" for name, text in rows.items())
+        hits = f"{percent(figures.hit_rate)} of {figures.boxed} marked rejects"
+        rows.append(("Box on the mark", hits))
+    rows += [
+        ("In a shift", f"{amount(line.cans)} cans, {percent(line.defective_share)} defective"),
+        ("  false rejects", _cans(report.false_rejects_per_shift)),
+        ("  escapes", _cans(report.escapes_per_shift)),
+    ]
+    width = max(len(name) for name, _ in rows) + 2
+    return "\n".join(f"{name:{width}}{text}" for name, text in rows)
 
 
 def _rate(rate: Rate | None) -> str:
