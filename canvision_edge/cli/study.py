@@ -67,6 +67,12 @@ def command(
             f"The study needs {', '.join(missing)}, which the plain install leaves out. "
             'In the checkout, run: pip install ".[study]"'
         )
+    if out.resolve().is_relative_to(data.resolve()):
+        raise click.BadParameter(
+            f"{out} is inside {data}, so the plots would be read as photos from then on. "
+            "Name a folder outside it.",
+            param_hint="--out",
+        )
     from canvision_edge.cli._progress import show_progress
     from canvision_edge.datasets import read_dataset, verify_photos
     from canvision_edge.vision.model import load_model

@@ -114,3 +114,10 @@ def test_without_the_extra_it_says_what_to_install(invoke, tmp_path, monkeypatch
     result = invoke("study", tmp_path, "--out", tmp_path)
     assert result.exit_code == 1
     assert 'pip install ".[study]"' in result.stderr
+
+
+def test_results_are_kept_out_of_the_photos(invoke, data):
+    result = invoke("study", data, "--out", data / "results")
+    assert result.exit_code == 2
+    assert "read as photos" in result.stderr
+    assert not (data / "results").exists()
