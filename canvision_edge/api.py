@@ -225,4 +225,7 @@ def _checked(settings: type[_Settings], **values: object) -> _Settings:
     except ValidationError as error:
         first = error.errors()[0]
         name = ".".join(map(str, first["loc"]))
-        raise ConfigError(f"Cannot use {name}={first['input']!r}: {first['msg']}.") from None
+        problem = first["msg"]
+        if first["type"] == "extra_forbidden" and len(first["loc"]) == 1:
+            problem = f"No such keyword. There are {', '.join(settings.model_fields)}"
+        raise ConfigError(f"Cannot use {name}={first['input']!r}: {problem}.") from None

@@ -185,3 +185,8 @@ canvision_edge.train(sys.argv[2])
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert result.stderr.endswith('pip install ".[train]"\n')
     assert (tmp_path / "evaluation.html").exists()
+
+
+def test_a_wrong_keyword_is_answered_with_the_right_ones(tmp_path):
+    with pytest.raises(canvision_edge.CanvisionError, match=r"rate=600.*cans_per_minute"):
+        canvision_edge.evaluate(demo_model("side"), tmp_path, rate=600)
