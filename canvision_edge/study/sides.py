@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from canvision_edge.core import DatasetError
 from canvision_edge.datasets.samples import Label, Sample
 from canvision_edge.learning.photos import Photo, prepare_photo
 from canvision_edge.learning.reading import Material, read_material
@@ -68,7 +69,13 @@ def read_sides(samples: Sequence[Sample], seed: int, progress: Progress) -> Side
 
     on_photo = progress("Reading photos", len(samples))
     seen, unseen = ([samples[i] for i in np.flatnonzero(side)] for side in (~test, test))
-    material = read_material(seen, None, locate=True, on_photo=on_photo)
+    try:
+        material = read_material(seen, None, locate=True, on_photo=on_photo)
+    except DatasetError as error:  # or its counts would not agree with the folder's
+        raise DatasetError(
+            f"The study tests on {len(unseen)} of the {len(samples)} photos, and cannot train on "
+            f"the rest. {error}"
+        ) from error
     kinds = sorted({kind for sample in unseen for kind in sample.kinds})
     photos = []
     for sample in unseen:

@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 from PIL import Image
 
+from canvision_edge.core import DatasetError
 from canvision_edge.datasets import read_dataset
 from canvision_edge.learning.validation import quietly
 from canvision_edge.study.sides import read_sides
@@ -121,3 +122,9 @@ def test_results_are_kept_out_of_the_photos(invoke, data):
     assert result.exit_code == 2
     assert "read as photos" in result.stderr
     assert not (data / "results").exists()
+
+
+def test_too_few_photos_for_the_training_side_are_explained(data):
+    tested = [sample for sample in read_dataset(data).samples if sample.split == "test"]
+    with pytest.raises(DatasetError, match=r"tests on \d of the 15 photos.*needs 6 good"):
+        read_sides([replace(sample, split=None) for sample in tested], 0, quietly)
