@@ -10,6 +10,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 from runs import GOOD_ONLY, MARKS, Run, print_table, results
 
+from canvision_edge.core import Box
+from canvision_edge.learning.evaluation import HIT_MARGIN_PX
 from canvision_edge.simulation.cans import Can, Flaw, render
 from canvision_edge.simulation.photos import write_photos
 from canvision_edge.vision.inspector import Inspector
@@ -18,7 +20,7 @@ from canvision_edge.vision.model import load_model
 _CAMERA_FRAME = (1456, 1088)
 _SIZES_MM = (0.5, 0.75, 1.0, 1.25, 1.5, 2.0, 3.0)
 _TRIES = 15
-_PLACES = ("Anywhere", "Between patches", "Can's edge", "Can's edge, at the frame's edge")
+_PLACES = ("Anywhere", "Between patches", "Can's edge", "Frame's edge")
 
 
 def write_set(folder: Path, **options: object) -> None:
@@ -30,43 +32,51 @@ def write_set(folder: Path, **options: object) -> None:
             )
 
 
-def pinhole_frame(inspector: Inspector, size_mm: float, place: str, seed: int) -> np.ndarray:
-    """A camera frame of a can with one pinhole."""
+def finds_pinhole(inspector: Inspector, size_mm: float, place: str, seed: int) -> bool:
+    """Whether a camera frame of a can with one pinhole is rejected, with a box on the pinhole."""
     rng = np.random.default_rng(seed)
     x_mm, y_mm = rng.uniform(-28, 28), rng.uniform(-45, 45)
-    if "edge" in place:
+    if place == "Can's edge":
         x_mm = -34.0
+    elif place == "Frame's edge":
+        y_mm = -47.0
 
     def shoot():  # noqa: ANN202
         flaw = Flaw("pinhole", "side", size_mm=size_mm, x_mm=x_mm, y_mm=y_mm)
         return render(Can(defects=(flaw,)), "side", np.random.default_rng(seed), size=_CAMERA_FRAME)
 
     shot = shoot()
-    if not shot.marks:
-        return shot.image
-    x, y, width, height = shot.marks[0].box
-    if place == "Between patches":
+    if place == "Between patches" and shot.marks:
         left, top, across, _ = inspector.examine(shot.image).window
         cell_px = across / inspector.model.framing.cells.shape[1]
-        past = np.array([x + width / 2 - left, y + height / 2 - top]) % cell_px
+        past = (middle(shot.marks[0].box) - (left, top)) % cell_px
         x_mm, y_mm = np.array([x_mm, y_mm]) - past / shot.px_per_mm
-        return shoot().image
-    if "frame" in place:  # the can slides until it is 3 mm from the frame's left side
-        return np.roll(shot.image, round(5.5 * shot.px_per_mm) - x - width // 2, axis=1)
-    return shot.image
+        shot = shoot()
+    if not shot.marks:
+        return False
+    image, point = shot.image, middle(shot.marks[0].box)
+    if place == "Frame's edge":  # the can slides until its rim is 4 mm from the frame's top
+        slide = round(point[1] - 14 * shot.px_per_mm)
+        image, point = (
+            np.pad(image, ((0, slide), (0, 0), (0, 0)), "edge")[slide:],
+            point - (0, slide),
+        )
+    return any(
+        (abs(middle(defect.box) - point) <= np.divide(defect.box[2:], 2) + HIT_MARGIN_PX).all()
+        for defect in inspector.inspect(image).defects
+    )
+
+
+def middle(box: Box) -> np.ndarray:
+    """A box's centre."""
+    return np.add(box[:2], np.divide(box[2:], 2))
 
 
 def detection_by_size(inspector: Inspector, plot: Path | None) -> None:
     """Print and plot the share of pinholes that are found as defects."""
     found = {
         place: [
-            np.mean(
-                [
-                    inspector.inspect(pinhole_frame(inspector, size, place, seed)).reason
-                    == "defect"
-                    for seed in range(_TRIES)
-                ]
-            )
+            np.mean([finds_pinhole(inspector, size, place, seed) for seed in range(_TRIES)])
             for size in _SIZES_MM
         ]
         for place in _PLACES
