@@ -3,10 +3,10 @@
     python benchmarks/gate.py
 
 A station in this process publishes, and each bridge runs in a process of its own. The time runs
-from just before publication, so it includes ZeroMQ. For Modbus it ends when a client that polls
-with 0.15 ms pauses has read the result. For the ejector it ends when the verdict is queued for the
-loop that drives the pins, which are simulated. Last, Modbus is measured again while one client
-floods it and another floods the station with requests.
+from just before publication, so it includes ZeroMQ. For Modbus it ends when the result is in the
+registers, and again when a client that polls with 0.15 ms pauses has read it. For the ejector it
+ends when the verdict is queued for the loop that drives the pins, which are simulated. Last, Modbus
+is measured again while one client floods it and another floods the station with requests.
 """
 
 import json
@@ -47,6 +47,14 @@ POLL_S = 0.00015
 EARLY_MS = 3  # polling begins this long before a can is due
 MODBUS = ("127.0.0.77", 15020)
 Times = dict[int, int]  # by seq
+TIMED_COMMAND = """
+import time
+from canvision_edge.cli import main
+from canvision_edge.gate.handshake import Handshake
+add = Handshake.add
+Handshake.add = lambda self, outcome: (add(self, outcome), print(outcome.seq, time.monotonic_ns()))
+main()
+"""
 
 
 class AlwaysGood:
@@ -86,14 +94,15 @@ def station() -> Iterator[TimedPublisher]:
             running.stop()
 
 
-def through_modbus(endpoint: str, folder: Path, cans: int) -> Times:
+def through_modbus(endpoint: str, folder: Path, cans: int) -> dict[str, Times]:
     """Start the bridge, and be its PLC."""
     (config := folder / "modbus.toml").write_text(
         f'subscribe = "{endpoint}"\nlisten = "{MODBUS[0]}"\nport = {MODBUS[1]}\n'
     )
-    command = [sys.executable, "-m", "canvision_edge", "modbus", f"--config={config}"]
+    command = [sys.executable, "-c", TIMED_COMMAND, "modbus", f"--config={config}"]
     read_ns: Times = {}
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as bridge, socket.socket() as plc:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, **pipes) as bridge, socket.socket() as plc:
         try:
             bridge.stderr.readline()
             plc.connect(MODBUS)
@@ -110,10 +119,11 @@ def through_modbus(endpoint: str, folder: Path, cans: int) -> Times:
                 time.sleep(POLL_S if report.results else max(due_s - time.monotonic(), POLL_S))
         finally:
             bridge.terminate()
-    return read_ns
+        held_ns = dict(map(int, line.split()) for line in bridge.stdout)
+    return {"in the registers": held_ns, "read by the client": read_ns}
 
 
-def through_ejector(endpoint: str, folder: Path, cans: int) -> Times:
+def through_ejector(endpoint: str, folder: Path, cans: int) -> dict[str, Times]:
     """Run the ejector with its default step, and note when it takes each verdict."""
     taken_ns: Times = {}
 
@@ -133,7 +143,7 @@ def through_ejector(endpoint: str, folder: Path, cans: int) -> Times:
     with open_log("error") as log, closing(Cable()) as cable, cable.plug() as wire:
         pins = Pins(wire)
         TimedEjector(config, pins, pins, log).run()
-    return taken_ns
+    return {"queued": taken_ns}
 
 
 def flood(requests: str, seconds: float) -> None:
@@ -161,7 +171,11 @@ def flood(requests: str, seconds: float) -> None:
 
 
 def measure(
-    name: str, bridge: Callable[[str, Path, int], Times], seconds: int, *, flooded: bool = False
+    name: str,
+    bridge: Callable[[str, Path, int], dict[str, Times]],
+    seconds: int,
+    *,
+    flooded: bool = False,
 ) -> None:
     """Print one bridge's figures, and the station's own latency meanwhile."""
     cans = WARM_UP_CANS + seconds * RATE // 60
@@ -173,15 +187,20 @@ def measure(
         if flooded:
             requests = request_endpoint(out.endpoint, out.request_port)
             others.apply_async(flood, (requests, seconds + 10))
-        done_ns = others.apply(bridge, (out.endpoint, Path(folder), cans))
+        stages = others.apply(bridge, (out.endpoint, Path(folder), cans))
     station_ms = [json.loads(body)["latency_ms"] for body in out.bodies[WARM_UP_CANS:]]
-    added_ms = [(ns - out.sent_ns[seq]) / 1e6 for seq, ns in done_ns.items() if seq > WARM_UP_CANS]
-    median, p99, longest = np.percentile(added_ms, [50, 99, 100])
-    print(
-        f"{name}: {len(added_ms)} cans, median {median:.2f} ms, p99 {p99:.2f} ms (goal under 2), "
-        f"longest {longest:.2f} ms; "
-        f"trigger to publication, p99 {np.percentile(station_ms, 99):.2f} ms"
-    )
+    for stage, done_ns in stages.items():
+        added_ms = [
+            (ns - out.sent_ns[seq]) / 1e6
+            for seq, ns in done_ns.items()
+            if WARM_UP_CANS < seq <= cans
+        ]
+        median, p99, longest = np.percentile(added_ms, [50, 99, 100])
+        print(
+            f"{name}, {stage}: {len(added_ms)} cans, median {median:.2f} ms, "
+            f"p99 {p99:.2f} ms (goal under 2), longest {longest:.2f} ms; "
+            f"trigger to publication, p99 {np.percentile(station_ms, 99):.2f} ms"
+        )
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})
