@@ -15,8 +15,10 @@ OVERHANG = 0.12
 def edge_map(image: Image, size: Size) -> Floats:
     """How much detail each part of a frame holds, as a float32 thumbnail of the given size."""
     grey = cv2.cvtColor(resize(image, (2 * size[0], 2 * size[1])), cv2.COLOR_BGR2GRAY)
-    strength = cv2.magnitude(cv2.Sobel(grey, cv2.CV_32F, 1, 0), cv2.Sobel(grey, cv2.CV_32F, 0, 1))
-    return np.asarray(cv2.sqrt(cv2.resize(strength, size, interpolation=cv2.INTER_AREA)))
+    across, down = cv2.Sobel(grey, cv2.CV_32F, 1, 0), cv2.Sobel(grey, cv2.CV_32F, 0, 1)
+    # OpenCV's roots round differently from call to call, so that a seed would not repeat a model.
+    strength = np.sqrt(np.square(across) + np.square(down))
+    return np.asarray(np.sqrt(cv2.resize(strength, size, interpolation=cv2.INTER_AREA)))
 
 
 @dataclass(frozen=True, eq=False)
