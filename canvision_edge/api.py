@@ -13,6 +13,7 @@ from PIL.Image import Image as Picture
 from pydantic import BaseModel, Field, ValidationError
 
 from canvision_edge.core import Box, CanvisionError, ConfigError, Finding
+from canvision_edge.core.progress import Progress, quietly
 from canvision_edge.core.rules import DEFAULT_FALSE_REJECT_RATE, FalseRejectRate, ViewRules
 from canvision_edge.learning.blas import one_blas_thread
 from canvision_edge.vision import model as model_file
@@ -24,8 +25,6 @@ if TYPE_CHECKING:
     from canvision_edge.learning.proof.report import Report
 
 AnyPath = str | os.PathLike[str]
-Progress = Callable[[str, int], Callable[[], None]]
-"""Given a stage's name and its number of steps, returns what to call after each step."""
 
 _Settings = TypeVar("_Settings", bound=BaseModel)
 _TRAINING_PACKAGES = ("torch", "onnx", "safetensors", "huggingface_hub")
@@ -108,10 +107,6 @@ def load_model(path: AnyPath) -> Model:
         return Model(model_file.load_model(Path(path)), ViewRules())
 
 
-def _quietly(_stage: str, _steps: int) -> Callable[[], None]:
-    return lambda: None
-
-
 class _Training(BaseModel):
     false_reject_rate: FalseRejectRate
     seed: int = Field(ge=0, lt=2**32)
@@ -129,7 +124,7 @@ def train(  # noqa: PLR0913
     smallest_defect_px: float | None = None,
     whole_frame: bool = False,
     preset: model_file.Preset = "default",
-    progress: Progress = _quietly,
+    progress: Progress = quietly,
     warn: Callable[[str], object] = warnings.warn,
 ) -> Model:
     """Train a model for one view on a folder of photos. docs/training.md describes the options.
@@ -188,7 +183,7 @@ def evaluate(
     *,
     split: "Choice | None" = None,
     unseen_only: bool = False,
-    progress: Progress = _quietly,
+    progress: Progress = quietly,
     **line: float,
 ) -> "Report":
     """Test a model on a folder of labelled photos. docs/evaluation.md describes the report.

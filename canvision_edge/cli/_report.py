@@ -1,4 +1,4 @@
-"""What ``train`` and ``teach`` print."""
+"""What ``train``, ``teach`` and ``study`` print."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path

@@ -74,13 +74,14 @@ def command(
             param_hint="--out",
         )
     from canvision_edge.cli._progress import show_progress
+    from canvision_edge.cli._report import print_warning
     from canvision_edge.datasets import read_dataset, verify_photos
     from canvision_edge.vision.model import load_model
 
     default = load_model(model) if model else None
     dataset = verify_photos(read_dataset(data))
     for problem in (*dataset.warnings, *dataset.problems):
-        click.echo(f"Warning: {click.format_filename(problem.message)}", err=True)
+        print_warning(problem.message)
 
     from canvision_edge.study.run import Plan, run_study
     from canvision_edge.study.tables import write_tables

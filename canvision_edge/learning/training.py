@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from canvision_edge.core.progress import Progress, quietly
 from canvision_edge.core.rules import DEFAULT_FALSE_REJECT_RATE
 from canvision_edge.datasets.samples import Label, Sample
 from canvision_edge.learning.crops import CropSampler
@@ -18,7 +19,7 @@ from canvision_edge.learning.recipe import Recipe, choose_recipe
 from canvision_edge.learning.report import Report
 from canvision_edge.learning.stems import Weights, build_stem
 from canvision_edge.learning.twin import Twin, fit_twin
-from canvision_edge.learning.validation import Progress, quietly, validated_model
+from canvision_edge.learning.validation import validated_model
 from canvision_edge.learning.weights import fetch_weights
 from canvision_edge.vision.memory import keep_freed_memory
 from canvision_edge.vision.model import Model

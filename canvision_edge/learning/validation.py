@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from canvision_edge.core import DatasetError
+from canvision_edge.core.progress import Progress
 from canvision_edge.learning.folds import make_folds, proof_photos
 from canvision_edge.learning.guarding import fit_guard, least_detail
 from canvision_edge.learning.photos import Photo
@@ -23,16 +24,8 @@ from canvision_edge.vision.limit import GoodScores, parts_to_prove
 from canvision_edge.vision.model import Model
 from canvision_edge.vision.resize import resize
 
-Progress = Callable[[str, int], Callable[[], None]]
-"""Given a stage's name and its number of steps, returns what to call after each step."""
-
 Fit = Callable[[Sequence[Photo], Callable[[], None]], Twin]
 """Fits to some photos, and calls its second argument after each of the recipe's steps."""
-
-
-def quietly(_stage: str, _steps: int) -> Callable[[], None]:
-    """A ``Progress`` that shows nothing."""
-    return lambda: None
 
 
 def validated_model(

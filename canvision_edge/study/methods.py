@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from canvision_edge.core import ModelError
+from canvision_edge.core.progress import Progress
 from canvision_edge.learning.training import Options, train
-from canvision_edge.learning.validation import Progress
 from canvision_edge.study.autoencoder import spread_of
 from canvision_edge.study.classifiers import fit_svm
 from canvision_edge.study.localisation import Method, as_score, model_scores

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from canvision_edge.core import ANOMALY, ConfigError, DatasetError
+from canvision_edge.core.progress import Progress, quietly
 from canvision_edge.datasets.samples import Sample
 from canvision_edge.learning.photos import Photo
 from canvision_edge.learning.reading import Material, read_material
@@ -13,7 +14,7 @@ from canvision_edge.learning.recipe import Recipe
 from canvision_edge.learning.report import Report
 from canvision_edge.learning.training import Options
 from canvision_edge.learning.twin import Twin
-from canvision_edge.learning.validation import Progress, quietly, validated_model
+from canvision_edge.learning.validation import validated_model
 from canvision_edge.learning.weights import NO_WEIGHTS
 from canvision_edge.study.autoencoder import fit_stack, spread_of
 from canvision_edge.study.export import export_stack

@@ -8,8 +8,8 @@ from pydantic import ValidationError
 
 from canvision_edge.core import ConfigError, DatasetError, ModelError
 from canvision_edge.core.files import check_writable, write_atomically
+from canvision_edge.core.progress import Progress
 from canvision_edge.datasets.samples import Sample
-from canvision_edge.learning.validation import Progress
 from canvision_edge.study import methods
 from canvision_edge.study.localisation import Method, check_marked, localise
 from canvision_edge.study.plots import draw_plots

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from canvision_edge.core import DatasetError
+from canvision_edge.core.progress import Progress
 from canvision_edge.datasets.samples import Label, Sample
 from canvision_edge.learning.photos import Photo, prepare_photo
 from canvision_edge.learning.reading import Material, read_material
-from canvision_edge.learning.validation import Progress
 from canvision_edge.study.splits import has_both, number_parts, random_quarter
 from canvision_edge.vision.arrays import Flags
 from canvision_edge.vision.decode import read_image

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from canvision_edge.core.progress import Progress, quietly
 from canvision_edge.datasets import Label, Sample
 from canvision_edge.learning.crops import CropSampler
 from canvision_edge.learning.photos import Photo
@@ -11,7 +12,7 @@ from canvision_edge.learning.reading import read_material
 from canvision_edge.learning.recipe import Recipe
 from canvision_edge.learning.report import Report
 from canvision_edge.learning.twin import Twin, fit_twin
-from canvision_edge.learning.validation import Progress, quietly, validated_model
+from canvision_edge.learning.validation import validated_model
 from canvision_edge.teaching.correction import check_teachable
 from canvision_edge.vision.model import Model
 from canvision_edge.vision.threads import use_one_thread

@@ -245,7 +245,7 @@ def _assemble(manifest: _Manifest, onnx: bytes, arrays: dict[str, Any]) -> Model
         manifest.good_scores,
         arrays["reference"],
         manifest.training,
-        frozenset(map(int, arrays.get("photos", ()))),
+        frozenset(arrays["photos"].tolist()),
         Patches(*(arrays[f"anchors.{field.name}"] for field in fields(Patches)))
         if "anchors.codes" in arrays
         else None,

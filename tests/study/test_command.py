@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 from canvision_edge.core import DatasetError
+from canvision_edge.core.progress import quietly
 from canvision_edge.datasets import read_dataset
-from canvision_edge.learning.validation import quietly
 from canvision_edge.study.sides import read_sides
 from canvision_edge.vision.model import load_model, save_model
 

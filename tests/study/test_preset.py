@@ -9,11 +9,11 @@ import pytest
 import zmq
 
 from canvision_edge.core import Reason
+from canvision_edge.core.progress import quietly
 from canvision_edge.core.rules import ViewRules
 from canvision_edge.datasets import read_dataset
 from canvision_edge.datasets.files import find_photos
 from canvision_edge.learning.evaluation import evaluate
-from canvision_edge.learning.validation import quietly
 from canvision_edge.study.autoencoder import Layer, Stack
 from canvision_edge.study.export import export_stack
 from canvision_edge.study.patches import cut_patches
