@@ -6,14 +6,16 @@ from contextlib import contextmanager
 
 import click
 from rich.console import Console
-from rich.progress import Progress
+from rich.progress import Progress as Bars
+
+from canvision_edge.core.progress import Progress
 
 
 @contextmanager
-def show_progress(*, quiet: bool = False) -> Iterator[Callable[[str, int], Callable[[], None]]]:
+def show_progress(*, quiet: bool = False) -> Iterator[Progress]:
     """Yields a function that starts a stage, and returns what to call after each of its steps."""
     console = Console(stderr=True, quiet=quiet)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bars:
+    with Bars(console=console, transient=True, disable=not console.is_terminal) as bars:
 
         def start(stage: str, steps: int) -> Callable[[], None]:
             task, counter = bars.add_task(stage, total=steps), itertools.count(1)

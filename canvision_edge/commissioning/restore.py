@@ -1,19 +1,17 @@
 """Unpacks a backup onto a station."""
 
 import filecmp
-import lzma
 import os
 import shutil
 import tempfile
 import time
 import tomllib
-import zipfile
-import zlib
 from contextlib import ExitStack
 from pathlib import Path
 
 from canvision_edge.commissioning.backup import DATA, KEYS, MANIFEST, STATION, Manifest, named_paths
 from canvision_edge.core import CanvisionError
+from canvision_edge.core.archives import open_archive
 from canvision_edge.history import History
 from canvision_edge.station.folder import HISTORY, claim
 
@@ -85,30 +83,16 @@ def _unpack(file: Path, folder: Path, path: Path) -> tuple[dict[Path, Path], Pat
     def locate(name: str) -> Path:
         return (path.parent / Path(name).expanduser()).resolve()
 
-    try:
-        with zipfile.ZipFile(file) as archive:
-            if Manifest.model_validate_json(archive.read(MANIFEST)).version > Manifest().version:
-                raise CanvisionError(f"{file} is from a newer release. Upgrade canvision-edge.")
-            if sum(m.file_size for m in archive.infolist()) > shutil.disk_usage(folder).free:
-                raise CanvisionError(f"{file} is too large for this disk. Free some space.")
-            archive.extractall(folder)
-            settings = tomllib.loads(archive.read(STATION).decode("utf-8-sig"))
+    damaged = f"{file} is damaged, or is no backup. Copy it again, or run `canvision-edge backup`."
+    with open_archive(file, CanvisionError(damaged)) as archive:
+        if Manifest.model_validate_json(archive.read(MANIFEST)).version > Manifest().version:
+            raise CanvisionError(f"{file} is from a newer release. Upgrade canvision-edge.")
+        if sum(m.file_size for m in archive.infolist()) > shutil.disk_usage(folder).free:
+            raise CanvisionError(f"{file} is too large for this disk. Free some space.")
+        archive.extractall(folder)
+        settings = tomllib.loads(archive.read(STATION).decode("utf-8-sig"))
         places = {locate(to): folder / name for name, to in named_paths(settings).items()}
         data = locate(settings["data"]) if "data" in settings else None
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        lzma.LZMAError,
-        AttributeError,
-        EOFError,
-        KeyError,
-        RuntimeError,
-        TypeError,
-        ValueError,
-    ) as error:
-        raise CanvisionError(
-            f"{file} is damaged, or is no backup. Copy it again, or run `canvision-edge backup`."
-        ) from error
     places |= {path.parent / each.name: each for each in folder.glob("settings/*.toml")}
     places = {to: at for to, at in places.items() if at.exists() and at.is_relative_to(folder)}
     for secret in (*folder.glob("data/users.json"), *folder.rglob("*.key_secret")):

@@ -18,6 +18,9 @@ from canvision_edge.vision.preprocess import Framing, standardise
 UNSURE = -1
 """The label of a cell that is next to a mark, or somewhere in an unmarked defective photo."""
 
+_WARPED_SHARE = 0.6
+_STRETCH = np.array([1, -1])
+
 Point = tuple[int, int]
 _Item = TypeVar("_Item")
 
@@ -115,7 +118,7 @@ class CropSampler:
         return self._example(photo, move, self._framing.window, points, in_place=True)
 
     def _crop(self, photo: Photo, point: Point, size: Size, *, painted: bool = False) -> Example:
-        """A crop that shows ``point``, flipped, turned, scaled and relit at random."""
+        """A crop that shows ``point``, flipped, turned, stretched and relit at random."""
         return self._example(photo, self._movement(point, size), size, [point] * painted)
 
     def _example(
@@ -132,6 +135,8 @@ class CropSampler:
 
         outline = framing.outline if in_place else follow(framing.outline)
         marks = np.zeros_like(outline) if photo.marks is None else follow(photo.marks)
+        if photo.marks is not None and not (in_place or marks.any()):  # shrinking lost a thin mark
+            marks = follow(np.asarray(cv2.dilate(photo.marks, np.ones((3, 3), np.uint8))))
         for point in paint:
             x, y = np.clip(move @ (*point, 1), 0, np.subtract(size, 1)).astype(int).tolist()
             pixels, painted = add_defect(pixels, (x, y), rng)
@@ -146,7 +151,7 @@ class CropSampler:
         cast = np.diag(light * np.exp(rng.normal(0, 0.03, 3) * strength))
         pixels = np.asarray(cv2.transform(pixels, cast), np.uint8)
         brightness = photo.brightness * light * float(np.exp(rng.normal(0, 0.06) * strength))
-        contrast = framing.contrast * float(np.exp(rng.uniform(-0.2, 0.2) * strength))
+        contrast = framing.contrast * float(np.exp(rng.uniform(-0.25, 0.25) * strength))
         picture = standardise(pixels, brightness, contrast, outline)
         return Example(
             picture, feature_planes(picture), labels, unmarked or bool(marks.any()), photo.good
@@ -155,15 +160,16 @@ class CropSampler:
     def _movement(self, point: Point, size: Size) -> Floats:
         """An affine map from a photo to a crop that lies inside it and shows ``point``."""
         rng, half = self._rng, np.array(size) / 2
-        middle = np.clip(
-            point + rng.uniform(-0.7, 0.7, 2) * half, half, self._framing.window - half
-        )
-        linear = np.eye(2)
-        if rng.random() < 0.5:  # interpolation softens, so half the crops keep their pixels
+        warped = rng.random() < _WARPED_SHARE  # the rest stay as sharp as they were
+        scale = np.exp(warped * (rng.uniform(-0.3, 0.25) + rng.uniform(-0.25, 0.25) * _STRETCH))
+        window = np.array(self._framing.window)
+        reach = np.minimum(half / scale, window / 2)
+        wanted = point + rng.uniform(-0.7, 0.7, 2) * reach
+        middle, linear = np.clip(wanted, reach, window - reach), np.diag(scale)
+        if not warped:
             middle = np.round(middle)
-        else:
-            scale = float(np.exp(rng.uniform(-0.12, 0.2)))
-            linear[:] = cv2.getRotationMatrix2D((0, 0), rng.uniform(-6, 6), scale)[:, :2]
+        elif (middle == wanted).all():  # a turn at the window's edge would cut off what lies there
+            linear = cv2.getRotationMatrix2D((0, 0), rng.uniform(-10, 10), 1)[:, :2] @ linear
         linear = linear * np.where(rng.random((2, 1)) < 0.5, -1, 1)
         return np.column_stack([linear, half - 0.5 - linear @ (middle - 0.5)])
 

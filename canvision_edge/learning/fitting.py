@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from canvision_edge.learning.crops import CropSampler, Example, Point
-from canvision_edge.learning.network import Autoencoder, reconstruction_target
+from canvision_edge.learning.network import Autoencoder, reconstruction_target, stacked
 from canvision_edge.learning.photos import SYNTHETIC, Photo
 from canvision_edge.learning.recipe import Recipe
 from canvision_edge.vision.arrays import STRIDE_PX
@@ -16,7 +16,7 @@ from canvision_edge.vision.features import feature_planes
 from canvision_edge.vision.preprocess import Framing
 
 _MINING_ROUNDS = (0.2, 0.4, 0.6, 0.8)  # as shares of the steps
-_MINED_PHOTOS = 200
+_MINED_PHOTOS = 120
 _SUSPECTS = 2
 
 
@@ -30,7 +30,7 @@ def fit_autoencoder(
 ) -> None:
     """Train ``network`` in place, and leave it ready for export."""
     network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    for block in [*network.encoder.stem.fine, *network.encoder.stem.coarse][: recipe.frozen_blocks]:
+    for block in network.encoder.stem.blocks[: recipe.frozen_blocks]:
         block.requires_grad_(False)  # noqa: FBT003
     stem = set(network.encoder.stem.parameters())
     groups = [
@@ -55,9 +55,8 @@ def fit_autoencoder(
 
 
 def _loss(network: Autoencoder, batch: Sequence[Example], recipe: Recipe) -> Tensor:
-    picture, planes, labels, defective, trusted = (
-        torch.from_numpy(np.stack([getattr(example, field) for example in batch]))
-        for field in ("picture", "planes", "labels", "defective", "trusted")
+    picture, planes, labels, defective, trusted = stacked(
+        batch, "picture", "planes", "labels", "defective", "trusted"
     )
     codes = network(picture, planes)
     rebuilt = functional.mse_loss(network.decoder(codes), reconstruction_target(picture, planes))
@@ -103,8 +102,9 @@ def _mine(
         return float(logits.max()), [(x, y) for x, y in middles.tolist()]
 
     worst: dict[Photo, float] = {}
-    for photos in sampler.good, sampler.unmarked:
-        for index in rng.permutation(len(photos))[:_MINED_PHOTOS]:
+    # An unmarked photo's suspects are its only labels, so none may be left from an earlier round.
+    for photos, most in (sampler.good, _MINED_PHOTOS), (sampler.unmarked, None):
+        for index in rng.permutation(len(photos))[:most]:
             worst[photos[index]], sampler.suspects[photos[index]] = suspects(photos[index])
     good = sorted((photo for photo in worst if photo.good), key=lambda photo: -worst[photo])
     sampler.hard = good[: max(len(good) // 3, 8)]

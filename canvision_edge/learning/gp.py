@@ -14,15 +14,15 @@ from canvision_edge.vision.head import SPARSE_UNITS, Head, matern
 from canvision_edge.vision.patches import Patches
 
 JITTER = 1e-4
-_GOOD_POINTS = 96
+_GOOD_POINTS = 48
 _DEFECT_POINTS = 32
 _RANGE = 1.0  # over √3, in root-mean-square lengths of a whitened good code
 _PLACE_BLUR = 0.7  # cells; neighbouring places share their statistics
-_SPREAD_FLOOR = 0.3  # of a unit's mean variance
+_SPREAD_FLOOR = 0.3  # of the mean variance over the can
 _EIGEN_FLOOR = 0.01
 _PRIOR_VARIANCE = 0.1
 _LINEAR_VARIANCE = 0.0004  # for each standardised unit
-KIND_WEIGHT = 20  # a kind has few patches, and needs a weaker prior
+_KIND_WEIGHT = 20  # a kind has few patches, and needs a weaker prior
 
 
 def fit_head(
@@ -54,18 +54,8 @@ def fit_head(
     good_points = _choose(sound, _GOOD_POINTS, rng) @ whitening
     inducing = np.vstack([good_points, _choose(whitened[patches.labels > 0], _DEFECT_POINTS, rng)])
     features, coefficients = kernel_features(whitened, inducing, patches.codes)
-    named = (patches.labels > 0) & (patches.labels != SYNTHETIC)
-    solution = np.column_stack(
-        [laplace_mode(features, patches.labels > 0, patches.weights)]
-        + [
-            laplace_mode(
-                features[named],
-                patches.labels[named] == kind,
-                KIND_WEIGHT * patches.weights[named],
-            )
-            for kind in range(1, kinds + 1)
-        ]
-    )
+    prior = np.zeros((len(features), 1 + kinds), np.float32)
+    solution = fit_means(features, patches, patches.labels > 0, prior)
     fitted = (
         centre,
         gain,
@@ -73,12 +63,44 @@ def fit_head(
         inducing,
         inverse_root(good_points),
         *coefficients(solution),
+        np.zeros(cells.shape),  # with these two, the novelty is 1 + the distance
         np.ones(cells.shape),
     )
     head = Head(*(np.ascontiguousarray(array, np.float32) for array in fitted))
-    distance = np.mean([head.predict(codes).novelty for codes in _choose(good, 100, rng)], axis=0)
-    distance[~cells] = distance[cells].mean()
-    return replace(head, usual_distance=gaussian_filter(distance, _PLACE_BLUR) + np.float32(1e-3))
+    distances = np.array([head.predict(codes).novelty for codes in _choose(good, 100, rng)]) - 1
+    usual = _smooth(distances.mean(0), cells, _PLACE_BLUR)
+    spread = _smooth(np.square(distances - usual).mean(0), cells, 1)
+    spread = np.sqrt(spread + _SPREAD_FLOOR * spread[cells].mean() + 1e-12)
+    unit = spread / spread[cells].mean() * (usual[cells].mean() + 1e-3)
+    return replace(head, usual_distance=usual, distance_unit=unit.astype(np.float32))
+
+
+def _smooth(places: Floats, cells: Flags, blur: float) -> Floats:
+    """A map blurred, with the can's mean in place of the belt."""
+    return np.asarray(gaussian_filter(np.where(cells, places, places[cells].mean()), blur))
+
+
+def of_named_kind(patches: Patches) -> Flags:
+    """Which patches show a real defect."""
+    return np.asarray((patches.labels > 0) & (patches.labels != SYNTHETIC))
+
+
+def fit_means(
+    features: Floats, patches: Patches, defective: Flags | Floats, prior: Floats
+) -> Floats:
+    """Weights on the features for "defective" and then for each kind: one column of each.
+
+    ``prior`` has those columns too, and holds the means that the result adds to.
+    """
+    named = of_named_kind(patches)
+    labels, weights = patches.labels[named], _KIND_WEIGHT * patches.weights[named]
+    return np.column_stack(
+        [laplace_mode(features, defective, patches.weights, prior[:, 0])]
+        + [
+            laplace_mode(features[named], labels == kind, weights, prior[named, kind])
+            for kind in range(1, prior.shape[1])
+        ]
+    )
 
 
 def kernel_features(

@@ -3,11 +3,14 @@
 import io
 import threading
 import warnings
+from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from canvision_edge.learning.crops import Example
 from canvision_edge.learning.stems import Stem
 from canvision_edge.vision.arrays import STRIDE_PX, Size
 from canvision_edge.vision.features import BLOCK_PX, PLANES
@@ -70,6 +73,11 @@ class Autoencoder(nn.Module):
         """The sparse units."""
         sparse: Tensor = self.encoder(picture, planes)[..., :SPARSE_UNITS]
         return sparse
+
+
+def stacked(examples: Sequence[Example], *fields: str) -> list[Tensor]:
+    """For each of some fields, the examples' values as one tensor."""
+    return [torch.from_numpy(np.stack([getattr(e, field) for e in examples])) for field in fields]
 
 
 def reconstruction_target(picture: Tensor, planes: Tensor) -> Tensor:

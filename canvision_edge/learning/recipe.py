@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+_FIRST_BLOCKS = 3
 _ALL_BLOCKS = 99
 
 
@@ -26,7 +27,7 @@ class Recipe:
             from photos that the fit saw and is far too low: only for comparing rankings.
     """
 
-    steps: int = 200
+    steps: int = 160
     batch: int = 32
     crop_px: int = 96
     learning_rate: float = 4e-3
@@ -37,16 +38,22 @@ class Recipe:
     reconstruction: float = 0.3
     sparsity: float = 0.02
     head_views: int = 120
-    mean_weight: float = 3.0
+    mean_weight: float = 2.0
     folds: int = 3
 
 
-def choose_recipe(defective_photos: int, *, pretrained: bool) -> Recipe:
-    """Real defects earn a longer fit that reaches into the stem, and more trust in the mean."""
+def choose_recipe(defective_photos: int, *, pretrained: bool, located: bool) -> Recipe:
+    """Real defects earn a longer fit that reaches into the stem, and more trust in the mean.
+
+    With none, the stem still trains on a located can, whose print, ribs and highlights it must
+    learn to pass over. On a surface that fills the frame, that would blind it to faint flaws.
+    """
     recipe = Recipe()
     if defective_photos:
-        steps = min(250 + 3 * defective_photos, 800)
-        recipe = replace(recipe, steps=steps, frozen_blocks=3, mean_weight=4.0)
+        steps = min(250 + defective_photos, 400)
+        recipe = replace(recipe, steps=steps, frozen_blocks=_FIRST_BLOCKS, mean_weight=4.0)
+    elif located:
+        recipe = replace(recipe, frozen_blocks=_FIRST_BLOCKS)
     if not pretrained:
-        recipe = replace(recipe, steps=recipe.steps + 300, frozen_blocks=0, stem_rate=0.5)
+        recipe = replace(recipe, steps=2 * recipe.steps + 200, frozen_blocks=0, stem_rate=0.5)
     return recipe

@@ -1,30 +1,31 @@
-"""The small pretrained network through which the encoder sees colour and fine detail.
+"""The pretrained network through which the encoder sees colour and fine detail."""
 
-It is distilled from a larger one on the user's own photos, in closed form: each block keeps the
-hidden channels that best explain the original block's output, and its last convolution is refitted
-by least squares (He, Zhang and Sun 2017, "Channel pruning for accelerating very deep neural
-networks"). That takes seconds and halves the time to score a view.
-"""
-
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from canvision_edge.learning.pruning import as_rows, prune
+
 Weights = Mapping[str, Tensor]
 
 _WEIGHT_SIZE = 0.1
-_MOST_ROWS = 20_000
 
 
 class Conv(nn.Module):
-    """A convolution whose filters are stored at one size, so one learning rate suits them all."""
+    """A convolution whose filters are stored at one size, so one learning rate suits them all.
+
+    Attributes:
+        centred: Whether a stride of 2 takes the second of each pair of places, and not the first.
+    """
 
     scale: Tensor
 
-    def __init__(self, weight: Tensor, bias: Tensor, stride: int = 1) -> None:
+    def __init__(
+        self, weight: Tensor, bias: Tensor, stride: int = 1, *, centred: bool = False
+    ) -> None:
         super().__init__()
         size = weight.square().mean((1, 2, 3), keepdim=True).sqrt().clamp(min=1e-6)
         self.register_buffer("scale", size / _WEIGHT_SIZE)
@@ -32,16 +33,23 @@ class Conv(nn.Module):
         self.bias = nn.Parameter(bias.clone())
         self.stride = stride
         self.groups = len(weight) if weight.shape[1] == 1 else 1
-        self.padding = weight.shape[-1] // 2
+        self.centred = centred
+
+    @property
+    def filters(self) -> Tensor:
+        """The weights at their true size."""
+        return self.weight * self.scale
 
     def forward(self, x: Tensor) -> Tensor:
         """Convolve, keeping the size apart from the stride."""
-        weight = self.weight * self.scale
-        return torch.conv2d(x, weight, self.bias, self.stride, self.padding, 1, self.groups)
+        padding = self.weight.shape[-1] // 2
+        if self.centred:
+            x, padding = functional.pad(x, (0, 1, 0, 1)), 0
+        return torch.conv2d(x, self.filters, self.bias, self.stride, padding, 1, self.groups)
 
     def keep(self, channels: list[int]) -> "Conv":
         """The same with only some output channels."""
-        return Conv((self.weight * self.scale)[channels], self.bias[channels], self.stride)
+        return Conv(self.filters[channels], self.bias[channels], self.stride, centred=self.centred)
 
 
 class Block(nn.Module):
@@ -61,65 +69,65 @@ class Block(nn.Module):
 
 
 class Stem(nn.Module):
-    """Blocks down to stride 8, then blocks down to stride 16."""
+    """Blocks down to stride 8, then blocks down to stride 16.
 
-    def __init__(self, fine: list[Block], coarse: list[Block]) -> None:
+    Attributes:
+        widths: The hidden channels that each block keeps when it is distilled. Empty for a stem
+            that is narrow already.
+    """
+
+    def __init__(self, fine: list[Block], coarse: list[Block], widths: Sequence[int] = ()) -> None:
         super().__init__()
         self.fine, self.coarse = nn.Sequential(*fine), nn.Sequential(*coarse)
+        self.blocks, self.widths = [*fine, *coarse], widths
         self.units = len(fine[-1].last.weight), len(coarse[-1].last.weight)
+        for conv in coarse[0].hidden:  # this puts the coarse outputs at the middle of their cells
+            conv.centred = conv.stride == 2
 
     def forward(self, picture: Tensor) -> tuple[Tensor, Tensor]:
         """Features at strides 8 and 16."""
         fine = self.fine(picture)
-        # A shift of 8 pixels puts the next stride's outputs at the middle of their cells.
-        return fine, self.coarse(functional.pad(fine[:, :, 1:, 1:], (0, 1, 0, 1)))
+        return fine, self.coarse(fine)
 
 
 class _Plan(NamedTuple):
     name: str  # in timm's mobilenetv2_100
     stride: int
-    kept: int
+    width: int  # in sixteens, as ONNX Runtime's fast convolutions take them
 
 
 _MOBILE = (
     _Plan("0.0", 1, 16),
-    _Plan("1.0", 2, 40),
+    _Plan("1.0", 2, 48),
     _Plan("1.1", 1, 48),
     _Plan("2.0", 2, 64),
     _Plan("2.1", 1, 64),
     _Plan("2.2", 1, 64),
     _Plan("3.0", 2, 96),
-    _Plan("3.1", 1, 128),
-    _Plan("3.2", 1, 128),
-    _Plan("3.3", 1, 128),
-    _Plan("4.0", 1, 192),
-    _Plan("4.1", 1, 192),
-    _Plan("4.2", 1, 192),
+    _Plan("3.1", 1, 96),
+    _Plan("3.2", 1, 96),
+    _Plan("3.3", 1, 96),
+    _Plan("4.0", 1, 128),
+    _Plan("4.1", 1, 128),
+    _Plan("4.2", 1, 128),
 )
 _FINE_BLOCKS = 6
 
 
 @torch.no_grad()
 def build_stem(weights: Weights | None, pictures: Tensor) -> Stem:
-    """Distil timm's MobileNetV2 or ResNet-18, or with no weights make an untrained stem.
+    """The start of timm's MobileNetV2 or ResNet-18, or with no weights an untrained stem.
 
     Args:
         weights: A checkpoint.
-        pictures: Typical standardised crops, (crops, 3, rows, columns), some with defects.
+        pictures: Typical standardised crops, (crops, 3, rows, columns).
     """
     if weights is None:
         return _untrained()
     if "conv1.weight" in weights:
         return _narrowed_resnet(weights, pictures)
-    blocks, original, own = [], pictures, pictures
-    for plan, block in zip(_MOBILE, _mobile_blocks(weights), strict=True):
-        original = block(original)
-        # The target is the original network's output, so each block mends the errors before it.
-        target = original - own if block.skips else original
-        kept, last = _refit(block.layers(own), target, plan.kept)
-        blocks.append(Block([conv.keep(kept) for conv in block.hidden], last))
-        own = blocks[-1](own)
-    return Stem(blocks[:_FINE_BLOCKS], blocks[_FINE_BLOCKS:])
+    blocks, widths = list(_mobile_blocks(weights)), [plan.width for plan in _MOBILE]
+    return Stem(blocks[:_FINE_BLOCKS], blocks[_FINE_BLOCKS:], widths)
 
 
 def _folded(weights: Weights, conv: str, norm: str, stride: int = 1) -> Conv:
@@ -149,26 +157,6 @@ def _mobile_blocks(weights: Weights) -> Iterator[Block]:
         yield Block(hidden, last)
 
 
-def _refit(hidden: Tensor, target: Tensor, count: int) -> tuple[list[int], Conv]:
-    """Choose channels greedily to explain a target, and the 1×1 convolution that does it best."""
-    x, y = (a.permute(0, 2, 3, 1).flatten(0, 2) for a in (hidden, target))
-    x, y = (a[:: len(a) // _MOST_ROWS + 1].double() for a in (x, y))
-    centred = x - x.mean(0)
-    gram, cross = centred.T @ centred / len(x), centred.T @ y / len(x)
-    gram += (1e-4 * gram.diag().mean() + 1e-9) * torch.eye(len(gram))
-    kept: list[int] = []
-    unexplained, wanted = gram, cross / (y.std(0) + 1e-6)
-    for _ in range(count):
-        gains = wanted.square().sum(1) / unexplained.diag().clamp(min=1e-12)
-        gains[kept] = -1
-        kept.append(best := int(gains.argmax()))
-        share = unexplained[:, best, None] / unexplained[best, best]
-        unexplained, wanted = unexplained - share * unexplained[best], wanted - share * wanted[best]
-    solution = torch.linalg.solve(gram[kept][:, kept], cross[kept])
-    bias = y.mean(0) - x.mean(0)[kept] @ solution
-    return kept, Conv(solution.T.float()[..., None, None].contiguous(), bias.float())
-
-
 def _random(outputs: int, inputs: int, kernel: int, stride: int = 1, gain: float = 1.4) -> Conv:
     weight = torch.randn(outputs, inputs, kernel, kernel) * gain / (inputs * kernel**2) ** 0.5
     return Conv(weight, torch.zeros(outputs), stride)
@@ -189,9 +177,7 @@ def _narrowed_resnet(weights: Weights, pictures: Tensor) -> Stem:
     The rest of ResNet-18 is too slow for a line, and does not survive being narrowed enough.
     """
     first = _folded(weights, "conv1", "bn1", 2)
-    edges = first(pictures).relu()
-    stem = _untrained()
-    opening = stem.fine[0]
-    assert isinstance(opening, Block)  # noqa: S101
-    stem.fine[0] = Block([first.keep(_refit(edges, edges, 16)[0]), opening.hidden[1]], opening.last)
-    return stem
+    edges = as_rows(first(pictures).relu()[..., ::3, ::3])
+    kept = prune(edges, edges, 16, torch.diag(1 / (edges.std(0) + 1e-6))).kept
+    opening, second, coarse = _untrained().blocks
+    return Stem([Block([first.keep(kept), opening.hidden[1]], opening.last), second], [coarse])

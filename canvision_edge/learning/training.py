@@ -11,8 +11,9 @@ from canvision_edge.core.progress import Progress, quietly
 from canvision_edge.core.rules import DEFAULT_FALSE_REJECT_RATE
 from canvision_edge.datasets.samples import Label, Sample
 from canvision_edge.learning.crops import CropSampler
+from canvision_edge.learning.distilling import distil
 from canvision_edge.learning.fitting import fit_autoencoder
-from canvision_edge.learning.network import Autoencoder, export_encoder
+from canvision_edge.learning.network import Autoencoder, export_encoder, stacked
 from canvision_edge.learning.photos import Photo
 from canvision_edge.learning.reading import Material, read_material
 from canvision_edge.learning.recipe import Recipe, choose_recipe
@@ -25,7 +26,7 @@ from canvision_edge.vision.memory import keep_freed_memory
 from canvision_edge.vision.model import Model
 from canvision_edge.vision.threads import use_one_thread
 
-_DISTILLING_BATCHES = 3
+_DISTILLING_BATCHES = 5
 _SEEDING = threading.Lock()  # PyTorch's random numbers are shared between threads
 
 
@@ -69,7 +70,8 @@ def train(
     weights = fetch_weights(options.weights)
     pretrained = weights.tensors is not None and "conv1.weight" not in weights.tensors
     defective = sum(not photo.good for photo in material.photos)
-    recipe = adjust(choose_recipe(defective, pretrained=pretrained))
+    located = material.framing.locator is not None
+    recipe = adjust(choose_recipe(defective, pretrained=pretrained, located=located))
 
     def fit(photos: Sequence[Photo], on_step: Callable[[], None]) -> Twin:
         return fit_network(material, photos, recipe, weights.tensors, options.seed, on_step)[1]
@@ -94,11 +96,12 @@ def fit_network(
     """Fit to ``photos``. Several threads may do this at once, and get what they would alone."""
     framing, rng = material.framing, np.random.default_rng(seed)
     sampler = CropSampler(photos, framing, recipe, rng)
-    crops = [example.picture for _ in range(_DISTILLING_BATCHES) for example in sampler.batch()]
+    [pictures] = stacked(sampler.batch(), "picture")
     with _SEEDING:
         torch.manual_seed(seed)
-        stem = build_stem(weights, torch.from_numpy(np.stack(crops)).permute(0, 3, 1, 2))
+        stem = build_stem(weights, pictures.permute(0, 3, 1, 2))
         network = Autoencoder(stem, len(material.kinds))
     fit_autoencoder(network, sampler, framing, recipe, rng, on_step)
+    distil(network, [sampler.batch() for _ in range(_DISTILLING_BATCHES)], rng)
     onnx = export_encoder(network.encoder, framing.window)
     return network, fit_twin(material, sampler, onnx, recipe, rng)

@@ -50,19 +50,28 @@ def validated_model(
     good = [photo for photo in photos if photo.good]
     blank = least_detail(photos, material.framing)
 
+    def without(unseen: Sequence[Photo]) -> list[Photo]:
+        left = set(unseen)
+        return [photo for photo in photos if photo not in left]
+
+    def tried(twin: Twin, unseen: Sequence[Photo]) -> list[Trial]:
+        if not unseen:
+            return []
+        return twin.try_photos(unseen, least_detail(without(unseen), material.framing))
+
     def fit(stage: str, kept_out: Sequence[Sequence[Photo]]) -> list[tuple[Twin, list[Trial]]]:
         def work(unseen: Sequence[Photo], on_step: Callable[[], None]) -> tuple[Twin, list[Trial]]:
-            left = set(unseen)
-            seen = [photo for photo in photos if photo not in left]
-            twin = fit_one(seen, on_step)
-            return twin, twin.try_photos(unseen, least_detail(seen, material.framing))
+            twin = fit_one(without(unseen), on_step)
+            return twin, tried(twin, unseen)
 
         return _side_by_side(work, kept_out, progress(stage, recipe.steps * len(kept_out)))
 
     proof = proof_photos(photos, parts_to_prove(false_reject_rate), rng)
     fits = fit("Training", [proof, *([] if proof else make_folds(photos, recipe.folds, rng))])
     twin = fits[0][0]
-    trials = [trial for _, tried in fits for trial in tried] or twin.try_photos(photos, blank)
+    trials = [trial for _, its_trials in fits for trial in its_trials]
+    if not trials:  # with no twins, the guard's checks of detail can still meet unseen photos
+        trials = [t for fold in make_folds(photos, Recipe.folds, rng) for t in tried(twin, fold)]
 
     guard = fit_guard(
         [trial.measures for trial in trials if trial.photo.good],

@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit
 
-from canvision_edge.learning.gp import KIND_WEIGHT, inverse_root, kernel_features, laplace_mode
-from canvision_edge.learning.photos import SYNTHETIC
+from canvision_edge.learning.gp import fit_means, inverse_root, kernel_features, of_named_kind
 from canvision_edge.vision.arrays import Floats
 from canvision_edge.vision.head import Head
 from canvision_edge.vision.patches import Patches, join_patches
@@ -37,16 +36,9 @@ def refit_mean(head: Head, anchors: Patches, lessons: Patches) -> Head:
     features, coefficients = kernel_features(whitened, head.inducing, patches.codes)
     held = len(anchors.labels)
     wanted = np.concatenate([expit(before[:held, 0]), lessons.labels > 0])
+    taught = len(head.bias) if of_named_kind(lessons).any() else 1
     change = np.zeros((features.shape[1], len(head.bias)))
-    change[:, 0] = laplace_mode(features, wanted, patches.weights, before[:, 0])
-    named = (patches.labels > 0) & (patches.labels != SYNTHETIC)
-    for kind in range(1, len(head.bias)) if named[held:].any() else ():
-        change[:, kind] = laplace_mode(
-            features[named],
-            patches.labels[named] == kind,
-            KIND_WEIGHT * patches.weights[named],
-            before[named, kind],
-        )
+    change[:, :taught] = fit_means(features, patches, wanted, before[:, :taught])
     weights, linear, bias = coefficients(change)
     return replace(
         head, weights=head.weights + weights, linear=head.linear + linear, bias=head.bias + bias

@@ -9,6 +9,8 @@ from canvision_edge.vision.arrays import Floats, Integers
 SPARSE_UNITS = 64
 """A code starts with this many sparse units. The rest are called dense."""
 
+_LEAST_NOVELTY = 0.01
+
 
 def matern(a: Floats, b: Floats) -> Floats:
     """The Matérn 3/2 kernel between rows of ``a`` and ``b``, in units of its range over √3."""
@@ -56,6 +58,8 @@ class Head:
         linear: (sparse units, 1 + kinds).
         bias: (1 + kinds,).
         usual_distance: (rows, columns), of good patches.
+        distance_unit: The same shape: how much farther adds 1 to the novelty. It is long at places
+            where good cans differ much, such as highlights.
     """
 
     centre: Floats
@@ -67,6 +71,7 @@ class Head:
     linear: Floats
     bias: Floats
     usual_distance: Floats
+    distance_unit: Floats
 
     def predict(self, codes: Floats) -> Prediction:
         """Score one view's codes, (rows, columns, units)."""
@@ -78,7 +83,8 @@ class Head:
         projected = kernel[:, : len(self.root)] @ self.root
         explained = np.einsum("ij,ij->i", projected, projected).reshape(rows, columns)
         explained = np.clip(explained, 1e-30, 1)
-        novelty = np.sqrt(-np.log(explained)) / self.usual_distance
+        beyond = np.sqrt(-np.log(explained)) - self.usual_distance
+        novelty = np.maximum(1 + beyond / self.distance_unit, _LEAST_NOVELTY)
         return Prediction(means[..., 0], means[..., 1:], 1 - explained, novelty)
 
     def whiten(self, codes: Floats, places: Integers) -> Floats:

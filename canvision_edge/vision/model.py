@@ -4,7 +4,6 @@ import hashlib
 import io
 import json
 import zipfile
-import zlib
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +13,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt
 
 from canvision_edge.core import ModelError
+from canvision_edge.core.archives import open_archive
 from canvision_edge.core.files import write_atomically
 from canvision_edge.vision.arrays import Floats, Image
 from canvision_edge.vision.encoder import Encoder
@@ -171,7 +171,7 @@ def load_model(path: Path) -> Model:
 
 def _read_members(path: Path) -> dict[str, bytes]:
     try:
-        with zipfile.ZipFile(path) as archive:
+        with open_archive(path, _damaged(path, "it is cut off, corrupt or not a model")) as archive:
             if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
                 raise _damaged(path, f"it unpacks to more than {MOST_BYTES >> 20} MB")
             version = json.loads(archive.read(_MANIFEST))["version"]
@@ -187,16 +187,6 @@ def _read_members(path: Path) -> dict[str, bytes]:
             f"Cannot read the model {path}: {error.strerror}. "
             "Name a file made by `canvision-edge train`."
         ) from error
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        KeyError,
-        RuntimeError,
-        TypeError,
-        ValueError,
-    ) as error:
-        raise _damaged(path, "it is cut off, corrupt or not a model") from error
     if stated != _checksums(members):
         raise _damaged(path, "it was altered after training, as its checksums show")
     return members

@@ -112,8 +112,8 @@ def standardise(pixels: Image, brightness: float, contrast: float, outline: Imag
 
     The divisor is the model's contrast and not the photo's own, which a defect would change.
     """
-    levels = (np.arange(256, dtype=np.float32) / max(brightness, 1.0) - 1) / contrast
-    picture = cv2.LUT(pixels, levels.astype(np.float32))
+    gain = 1 / (max(brightness, 1.0) * contrast)
+    picture = cv2.addWeighted(pixels, gain, pixels, 0, -1 / contrast, dtype=cv2.CV_32F)
     if outline is not None:
         picture = cv2.copyTo(picture, outline, np.zeros_like(picture))
     return np.asarray(picture)

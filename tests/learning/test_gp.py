@@ -68,3 +68,17 @@ def test_novelty_catches_an_unknown_change_and_does_not_saturate(head, rng):
     novelty = head.predict(codes).novelty
     assert novelty[1:].max() < novelty[0, 0] < novelty[0, 1] < novelty[0, 2] < np.inf
     assert np.median(novelty) == pytest.approx(1, abs=0.2)
+
+
+def test_a_place_where_good_cans_differ_much_draws_no_more_alarms(rng):
+    def views(count):
+        codes = rng.standard_normal((count, 6, 12, UNITS), np.float32)
+        codes[:, :, :4] *= rng.lognormal(0, 0.5, (count, 6, 4, 1)).astype(np.float32)
+        return codes
+
+    codes = rng.standard_normal((200, UNITS), np.float32)
+    patches = Patches(codes, rng.integers(72, size=200), np.arange(200) % 2, np.ones(200))
+    head = fit_head(views(100), np.ones((6, 12), bool), patches, 0, rng)
+    novelty = np.array([head.predict(view).novelty for view in views(300)])
+    restless, calm = (np.quantile(part, 0.99) - 1 for part in (novelty[..., :2], novelty[..., 8:]))
+    assert restless < 2.2 * calm

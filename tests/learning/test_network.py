@@ -16,8 +16,9 @@ from canvision_edge.learning.training import fit_network
 from canvision_edge.vision.encoder import Encoder
 from canvision_edge.vision.features import feature_planes
 from tests.conftest import briefly
+from tests.learning.checkpoints import mobilenet
 
-RECIPE = briefly(choose_recipe(30, pretrained=False))
+RECIPE = briefly(choose_recipe(30, pretrained=False, located=True))
 
 
 @pytest.fixture(scope="module")
@@ -66,3 +67,9 @@ def test_onnx_matches_the_trained_network(material, twin):
     planes = feature_planes(picture)
     expected = twin.network.encoder(torch.from_numpy(picture[None]), torch.from_numpy(planes[None]))
     np.testing.assert_allclose(Encoder(twin.onnx)(picture, planes), expected[0], atol=1e-3)
+
+
+def test_a_pretrained_stem_is_exported_narrow(material):
+    recipe = replace(RECIPE, steps=20, batch=8, head_views=8)
+    _, twin = fit_network(material, material.photos[::2], recipe, mobilenet(), 0, lambda: None)
+    assert len(twin.onnx) < sum(tensor.nbytes for tensor in mobilenet().values()) / 2

@@ -19,14 +19,14 @@ def path(tmp_path, side_model):
     return tmp_path / "side.cvmodel"
 
 
-def rewrite(path, name, change, *, sums):
+def rewrite(path, name, change, *, sums, packing=zipfile.ZIP_DEFLATED):
     with zipfile.ZipFile(path) as archive:
         members = {each: archive.read(each) for each in archive.namelist()}
     old, members[name] = members[name], change(members[name])
     if sums:
         digests = (hashlib.sha256(each).hexdigest().encode() for each in (old, members[name]))
         members["SHA256SUMS"] = members["SHA256SUMS"].replace(*digests)
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(path, "w", packing) as archive:
         for each, content in members.items():
             archive.writestr(each, content)
 
@@ -64,6 +64,16 @@ def test_a_flipped_bit(path, share):
     content[int(share * len(content))] ^= 4
     path.write_bytes(content)
     assert refused(path, "refused")
+
+
+@pytest.mark.parametrize("packing", [zipfile.ZIP_STORED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_model_that_was_packed_again_and_then_damaged(path, packing):
+    rewrite(path, "manifest.json", bytes, sums=False, packing=packing)
+    assert load_model(path).id
+    content = bytearray(path.read_bytes())
+    content[len(content) // 5] ^= 4
+    path.write_bytes(content)
+    assert refused(path, "corrupt")
 
 
 def test_an_altered_model(path):

@@ -1,11 +1,11 @@
 """Everything that a trial on labelled photos found."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
 from canvision_edge.core import DatasetError
+from canvision_edge.core.progress import Progress
 from canvision_edge.core.rules import ViewRules
 from canvision_edge.datasets import Label, read_dataset
 from canvision_edge.learning.evaluation import Evaluation
@@ -77,7 +77,7 @@ def try_model(
     *,
     split: Choice | None,
     unseen_only: bool,
-    progress: Callable[[str, int], Callable[[], None]],
+    progress: Progress,
 ) -> Report:
     """Inspect a folder's labelled photos, and compare the findings with the labels.
 
