@@ -212,7 +212,7 @@ def test_teaching_a_product_and_switching_to_it(line, panel):
     assert line.run(good())[0].recipe == "default"
     panel.press("Switch", "Switch")
     panel.says(f"2 · {MARKUP}", "#facts")
-    cans = line.run(gilded(good()), gilded(bad()))
+    cans = line.run(gilded(good_cans()[0]), gilded(bad()))
     assert [(can.recipe, can.verdict) for can in cans] == [(MARKUP, "pass"), (MARKUP, "reject")]
 
 
