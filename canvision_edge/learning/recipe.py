@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+_PARTS_TO_TUNE = 30
 _FIRST_BLOCKS = 3
 _ALL_BLOCKS = 99
 
@@ -42,17 +43,18 @@ class Recipe:
     folds: int = 3
 
 
-def choose_recipe(defective_photos: int, *, pretrained: bool, located: bool) -> Recipe:
+def choose_recipe(defective_photos: int, *, pretrained: bool, located_parts: int) -> Recipe:
     """Real defects earn a longer fit that reaches into the stem, and more trust in the mean.
 
-    With none, the stem still trains on a located can, whose print, ribs and highlights it must
+    With none, the stem still trains on located cans, whose print, ribs and highlights it must
     learn to pass over. On a surface that fills the frame, that would blind it to faint flaws.
+    On few parts it would learn those alone, and unseen good ones would raise the limit too far.
     """
     recipe = Recipe()
     if defective_photos:
         steps = min(250 + defective_photos, 400)
         recipe = replace(recipe, steps=steps, frozen_blocks=_FIRST_BLOCKS, mean_weight=4.0)
-    elif located:
+    elif located_parts >= _PARTS_TO_TUNE:
         recipe = replace(recipe, frozen_blocks=_FIRST_BLOCKS)
     if not pretrained:
         recipe = replace(recipe, steps=2 * recipe.steps + 200, frozen_blocks=0, stem_rate=0.5)

@@ -70,8 +70,9 @@ def train(
     weights = fetch_weights(options.weights)
     pretrained = weights.tensors is not None and "conv1.weight" not in weights.tensors
     defective = sum(not photo.good for photo in material.photos)
-    located = material.framing.locator is not None
-    recipe = adjust(choose_recipe(defective, pretrained=pretrained, located=located))
+    parts = {photo.sample.part for photo in material.photos if photo.good}
+    located = len(parts) if material.framing.locator else 0
+    recipe = adjust(choose_recipe(defective, pretrained=pretrained, located_parts=located))
 
     def fit(photos: Sequence[Photo], on_step: Callable[[], None]) -> Twin:
         return fit_network(material, photos, recipe, weights.tensors, options.seed, on_step)[1]

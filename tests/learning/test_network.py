@@ -18,7 +18,7 @@ from canvision_edge.vision.features import feature_planes
 from tests.conftest import briefly
 from tests.learning.checkpoints import mobilenet
 
-RECIPE = briefly(choose_recipe(30, pretrained=False, located=True))
+RECIPE = briefly(choose_recipe(30, pretrained=False, located_parts=40))
 
 
 @pytest.fixture(scope="module")
@@ -73,3 +73,12 @@ def test_a_pretrained_stem_is_exported_narrow(material):
     recipe = replace(RECIPE, steps=20, batch=8, head_views=8)
     _, twin = fit_network(material, material.photos[::2], recipe, mobilenet(), 0, lambda: None)
     assert len(twin.onnx) < sum(tensor.nbytes for tensor in mobilenet().values()) / 2
+
+
+@pytest.mark.parametrize(
+    ("defective", "located_parts", "tuned"),
+    [(5, 0, True), (0, 100, True), (0, 7, False), (0, 0, False)],
+)
+def test_the_stem_is_tuned_only_on_defects_or_many_located_cans(defective, located_parts, tuned):
+    recipe = choose_recipe(defective, pretrained=True, located_parts=located_parts)
+    assert (recipe.frozen_blocks < 13) is tuned
