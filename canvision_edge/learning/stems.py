@@ -93,7 +93,7 @@ class Stem(nn.Module):
 class _Plan(NamedTuple):
     name: str  # in timm's mobilenetv2_100
     stride: int
-    width: int  # in sixteens, as ONNX Runtime's fast convolutions take them
+    width: int  # a multiple of 16, which suits ONNX Runtime's fast convolutions
 
 
 _MOBILE = (

@@ -9,7 +9,7 @@ import torch
 
 from canvision_edge.datasets import read_dataset
 from canvision_edge.learning.crops import CropSampler
-from canvision_edge.learning.network import reconstruction_target
+from canvision_edge.learning.network import reconstruction_target, stacked
 from canvision_edge.learning.reading import read_material
 from canvision_edge.learning.recipe import choose_recipe
 from canvision_edge.learning.training import fit_network
@@ -43,10 +43,7 @@ def unseen(material):
     batch = CropSampler(
         material.photos[1::2], material.framing, RECIPE, np.random.default_rng(1)
     ).batch()
-    return [
-        torch.from_numpy(np.stack([getattr(e, name) for e in batch]))
-        for name in ("picture", "planes")
-    ]
+    return stacked(batch, "picture", "planes")
 
 
 @torch.no_grad()

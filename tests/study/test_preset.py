@@ -88,9 +88,9 @@ def test_it_has_a_limit_from_every_good_photo_and_a_guard(preset, data, side_mod
 def test_it_boxes_marked_defects(preset, data):
     samples = read_dataset(data / "test").samples
     # So small a model's twins set an erratic limit. This one is near a typical good can's score.
-    frame = load_model(preset).framing.frame
-    everywhere = Zone(box=(0, 0, *frame), limit=0.2)
-    inspector = Inspector(load_model(preset), ViewRules(false_reject_rate=0.2, zones=(everywhere,)))
+    model = load_model(preset)
+    everywhere = Zone(box=(0, 0, *model.framing.frame), limit=0.2)
+    inspector = Inspector(model, ViewRules(false_reject_rate=0.2, zones=(everywhere,)))
     measured = evaluate([(s, inspector.inspect(read_image(s.path))) for s in samples])
     assert measured.auroc > 0.8
     assert measured.hit_rate > 0
